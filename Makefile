@@ -1,0 +1,76 @@
+# Every target installs what it needs under .deps/, given one of micromamba, mamba or conda.
+
+DEPS := $(CURDIR)/.deps
+ENV := $(DEPS)/env
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
+RUN := PATH="$(ENV)/bin:$$PATH"
+PRESET ?= release
+BUILD_DIR := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
+FLIGHTS := examples/data/flights-3m.parquet
+CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h')
+
+.PHONY: build demo test lint format bench clean
+.DELETE_ON_ERROR:
+
+build: .deps/duckdb.done
+	$(RUN) cmake --preset $(PRESET) --log-level=WARNING
+	$(RUN) cmake --build --preset $(PRESET) --target mirrorlake
+
+demo: build $(FLIGHTS)
+	rm -rf build/demo-lake
+	$(BUILD_DIR)/bin/mirrorlake build/demo-lake -f examples/flights.sql
+
+test: build .deps/python.done
+	$(RUN) cmake --build --preset $(PRESET) --target unit_tests
+	$(BUILD_DIR)/bin/unit_tests --gtest_brief=1
+	$(RUN) MIRRORLAKE=$(BUILD_DIR)/bin/mirrorlake python -m pytest -q tests
+
+lint: .deps/duckdb.done .deps/python.done
+	$(RUN) clang-format --dry-run --Werror $(CXX_FILES)
+	$(RUN) ruff format --check .
+	$(RUN) ruff check .
+	$(RUN) mypy
+	$(RUN) cmake --preset lint --log-level=WARNING
+	$(RUN) cmake --build --preset lint -- -k 0
+
+format: .deps/python.done
+	$(RUN) clang-format -i $(CXX_FILES)
+	$(RUN) ruff format .
+
+# For example: make bench BENCH="B1 --scale 1"
+bench: build .deps/bench.done $(FLIGHTS)
+	.deps/bench/bin/python -m benchmarks $(BENCH)
+
+clean:
+	rm -rf build
+
+.deps/env.done: environment.yml
+	$(if $(CONDA),,$(error micromamba, mamba or conda is needed; get one with: "$$SHELL" <(curl -L micro.mamba.pm/install.sh)))
+	rm -rf "$(ENV)"
+	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file environment.yml
+	touch $@
+
+.deps/duckdb.done: scripts/duckdb-source.txt .deps/env.done
+	rm -rf .deps/duckdb && mkdir .deps/duckdb
+	$(RUN) python -m pip download --quiet --no-deps --no-binary duckdb --require-hashes -r $< -d .deps/duckdb
+	tar -xzf .deps/duckdb/duckdb-*.tar.gz -C .deps/duckdb --strip-components=3 --wildcards \
+	  '*/external/duckdb/src/include' '*/external/duckdb/extension/*/include' '*/external/duckdb/third_party'
+	rm .deps/duckdb/duckdb-*.tar.gz
+	touch $@
+
+.deps/python.done: requirements.txt .deps/env.done
+	$(RUN) python -m pip install --quiet --root-user-action=ignore -r $<
+	touch $@
+
+# The peers get an environment of their own: the newest DuckDB is not the one that the tests compare with.
+.deps/bench.done: benchmarks/requirements.txt .deps/env.done
+	$(RUN) python -m venv --clear .deps/bench
+	.deps/bench/bin/python -m pip install --quiet -r $<
+	touch $@
+
+# Three million US flights (Bureau of Transportation Statistics), as published in vega-datasets.
+$(FLIGHTS): | .deps/env.done
+	mkdir -p $(@D)
+	cd .deps && $(RUN) npm pack --silent vega-datasets@3.3.1
+	tar -xzf .deps/vega-datasets-3.3.1.tgz -C $(@D) --strip-components=2 package/data/$(@F)
+	rm .deps/vega-datasets-3.3.1.tgz

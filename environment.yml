@@ -1,0 +1,24 @@
+# Everything that builds, tests and lints Mirrorlake. The Makefile installs it under .deps/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=14.4
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - mold=2.40
+  - clang-tools=21.1
+  - libduckdb=1.5.1
+  - sqlitecpp=3.3.3
+  - nlohmann_json=3.12.0
+  - cli11=2.7.2
+  - libedit=3.1
+  - indicators=2.3
+  - xxhash=0.8.3
+  - zlib=1.3.2
+  - mimalloc=3.2.7
+  - gtest=1.17.0
+  - python=3.12
+  - pip
+  - nodejs=22
