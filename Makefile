@@ -54,7 +54,8 @@ clean:
 	rm -rf .deps/duckdb && mkdir .deps/duckdb
 	$(RUN) python -m pip download --quiet --no-deps --no-binary duckdb --require-hashes -r $< -d .deps/duckdb
 	tar -xzf .deps/duckdb/duckdb-*.tar.gz -C .deps/duckdb --strip-components=3 --wildcards \
-	  '*/external/duckdb/src/include' '*/external/duckdb/extension/*/include' '*/external/duckdb/third_party'
+	  '*/external/duckdb/src/include' '*/external/duckdb/extension/*/include' '*/external/duckdb/third_party' \
+	  '*/external/duckdb/extension/tpch/dbgen/queries'
 	rm .deps/duckdb/duckdb-*.tar.gz
 	touch $@
 

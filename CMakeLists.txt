@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.28)
+project(mirrorlake VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+add_link_options(-fuse-ld=mold -Wl,--as-needed)
+
+find_package(GTest REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(indicators REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
+
+set(DUCKDB_HEADERS src/include extension/parquet/include extension/core_functions/include extension/icu/include
+                   extension/json/include extension/jemalloc/include third_party/parquet third_party/thrift
+                   third_party/fmt/include third_party/fastpforlib third_party/mbedtls/include
+                   third_party/utf8proc/include)
+list(TRANSFORM DUCKDB_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/.deps/duckdb/)
+add_library(duckdb INTERFACE)
+target_include_directories(duckdb SYSTEM INTERFACE ${DUCKDB_HEADERS})
+target_link_libraries(duckdb INTERFACE ${DUCKDB_LIBRARY})
+# The layout of DuckDB's classes depends on this, and the library was built with it.
+target_compile_definitions(duckdb INTERFACE NDEBUG)
+
+# One library for each folder of src/. It sees only its own headers and those of the layers that it names, so an
+# include against the architecture does not compile.
+function(add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 LAYER "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  set(view ${CMAKE_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${view}/${name} SYMBOLIC)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${view})
+  target_link_libraries(${name} PUBLIC ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
+endfunction()
+
+add_layer(base PUBLIC nlohmann_json::nlohmann_json)
+add_layer(iceberg PUBLIC base PRIVATE ZLIB::ZLIB)
+add_layer(catalog PUBLIC iceberg PRIVATE SQLiteCpp)
+add_layer(algebra PUBLIC base)

@@ -1,0 +1,97 @@
+#include "algebra/block.h"
+
+#include <algorithm>
+
+#include "algebra/implication.h"
+
+namespace mirrorlake::algebra {
+namespace {
+
+void AddUnordered(const Exprs& exprs, Digester& digester) {
+  std::set<Digest> digests;
+  for (const Expr& expr : exprs) digests.insert(expr->digest);
+  digester.Add(digests.size());
+  for (const Digest& digest : digests) digester.Add(digest);
+}
+
+bool AnyUnstable(const Exprs& exprs) { return std::ranges::any_of(exprs, &Node::unstable); }
+
+}  // namespace
+
+void Block::ForEachExpr(const std::function<void(Expr&)>& visit) {
+  for (Source& source : sources) {
+    if (source.left_join_on) std::ranges::for_each(*source.left_join_on, visit);
+  }
+  if (grouping) std::ranges::for_each(grouping->keys, visit);
+  for (Exprs* exprs : {&predicates, &having, &outputs}) std::ranges::for_each(*exprs, visit);
+}
+
+Exprs Block::Columns() const {
+  Exprs columns;
+  std::set<ColumnRef> seen;
+  Block(*this).ForEachExpr([&](const Expr& expr) {
+    ForEach(Op::kColumn, expr, [&](const Expr& column) {
+      if (seen.insert(column->column).second) columns.push_back(column);
+    });
+  });
+  return columns;
+}
+
+Digest Block::Identity() const {
+  Digester digester;
+  for (const Source& source : sources) {
+    digester.Add(source.identity).Add(source.left_join_on.has_value());
+    if (source.left_join_on) AddUnordered(*source.left_join_on, digester);
+  }
+  AddUnordered(predicates, digester);
+  AddUnordered(having, digester);
+  if (!grouping) return digester.Finish();
+  digester.Add(grouping->keys.size());
+  for (const Expr& key : grouping->keys) digester.Add(key->digest);
+  for (const std::set<std::size_t>& set : grouping->sets) {
+    digester.Add(set.size());
+    for (const std::size_t position : set) digester.Add(position);
+  }
+  return digester.Finish();
+}
+
+bool Block::HasUnstableRows() const {
+  const auto is_unstable = [](const Source& source) {
+    return source.unstable || (source.left_join_on && AnyUnstable(*source.left_join_on));
+  };
+  return std::ranges::any_of(sources, is_unstable) || AnyUnstable(predicates) || AnyUnstable(having) ||
+         (grouping && AnyUnstable(grouping->keys));
+}
+
+void Block::SimplifyJoins() {
+  // From the last, as the condition of a join that becomes inner may reject the padded rows of an earlier one.
+  for (std::size_t position = sources.size(); position-- > 0;) {
+    std::optional<Exprs>& on = sources[position].left_join_on;
+    if (!on) continue;
+    const bool is_rejected = std::ranges::any_of(Facts(predicates).ColumnValues(), [&](const auto& known) {
+      return known.first.source == position && !known.second.has_null();
+    });
+    if (!is_rejected) continue;
+    predicates.insert(predicates.end(), on->begin(), on->end());
+    on.reset();
+  }
+}
+
+Expr GroupKey(std::size_t position, const Expr& key) {
+  return Make({.op = Op::kGroupKey, .type = key->type, .args = {key}, .positions = {position}});
+}
+
+Expr GroupingOf(const std::vector<std::size_t>& positions) {
+  return Make({.op = Op::kGrouping, .type = BigintType(), .name = "grouping", .positions = positions});
+}
+
+Expr MoveToSources(const Expr& expr, const std::vector<std::size_t>& positions) {
+  return Substitute(expr, [&](const Expr& part) -> Expr {
+    if (part->op != Op::kColumn || positions[part->column.source] == part->column.source) return nullptr;
+    Node moved = *part;
+    moved.column.source = positions[part->column.source];
+    return Make(std::move(moved));
+  });
+}
+
+}  // namespace mirrorlake::algebra

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "algebra/expr.h"
+
+namespace mirrorlake::algebra {
+
+/// Something that a block reads: a table at one data version, or a plan that the algebra cannot open.
+struct Source {
+  /// Equal for two sources only if they hold the same rows, with the same keys for their columns.
+  Digest identity;
+  std::string name;              ///< For people.
+  const void* handle = nullptr;  ///< The engine's own.
+  bool unstable = false;         ///< Its rows may differ between two readings.
+  /// If set, the source is the padded side of a left join with the sources before it, on these conjuncts.
+  std::optional<Exprs> left_join_on;
+};
+
+struct Grouping {
+  Exprs keys;
+  /// The grouping sets, as positions in `keys`. Empty if there is just the one set of all keys.
+  std::vector<std::set<std::size_t>> sets;
+};
+
+/// SELECT outputs FROM sources WHERE predicates GROUP BY keys HAVING having: the shape of both queries and reflections.
+///
+/// All expressions are over the sources' columns. In a block that groups, outputs and `having` read them only within
+/// aggregates and within `GroupKey`s.
+struct Block {
+  std::vector<Source> sources;
+  Exprs predicates;
+  std::optional<Grouping> grouping;
+  Exprs having;
+  Exprs outputs;
+
+  /// Calls `visit` with every expression of the block, which it may replace.
+  void ForEachExpr(const std::function<void(Expr&)>& visit);
+  /// The columns that the block reads, each once.
+  Exprs Columns() const;
+
+  /// Stands for the block's rows, whatever its outputs.
+  Digest Identity() const;
+  /// Whether the rows themselves, and not just some outputs, may differ between two readings.
+  bool HasUnstableRows() const;
+
+  /// Turns left joins into inner ones where the predicates reject their padded rows.
+  void SimplifyJoins();
+};
+
+/// The value of the key at `position` in a grouped row. Under grouping sets it may be NULL where the key is not.
+Expr GroupKey(std::size_t position, const Expr& key);
+/// GROUPING() of the keys at these positions.
+Expr GroupingOf(const std::vector<std::size_t>& positions);
+
+/// The expression with each column moved to the source that `positions` gives for its own.
+Expr MoveToSources(const Expr& expr, const std::vector<std::size_t>& positions);
+
+}  // namespace mirrorlake::algebra

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace mirrorlake {
+
+/// Names a column for the life of its table, through renames and reorderings.
+enum class FieldId : std::int32_t {};
+
+/// A random (version 4) UUID in its usual text form.
+std::string NewUuid();
+
+/// A random number from 1 to 2^63 - 1.
+std::int64_t NewRandomId();
+
+/// Milliseconds since 1970. For records only: nothing is ever judged fresh by a clock.
+std::int64_t NowMillis();
+
+}  // namespace mirrorlake

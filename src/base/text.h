@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace mirrorlake {
+
+/// SQL names ignore the case of ASCII letters only, as in DuckDB.
+std::string Lowercase(std::string_view text);
+bool EqualsIgnoringCase(std::string_view left, std::string_view right);
+
+/// Wraps text in `quote`, doubling the quotes inside: SQL strings, SQL names and CSV fields all work this way.
+std::string Quote(std::string_view text, char quote);
+inline std::string QuoteName(std::string_view name) { return Quote(name, '"'); }
+
+template <class Range, class ToText = std::identity>
+std::string Join(const Range& items, std::string_view separator, ToText to_text = {}) {
+  std::string joined;
+  std::string_view before;
+  for (const auto& item : items) {
+    joined.append(before).append(std::invoke(to_text, item));
+    before = separator;
+  }
+  return joined;
+}
+
+/// Whether a byte of UTF-8 starts a code point.
+constexpr bool StartsCodePoint(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
+
+/// The first `count` code points of valid UTF-8.
+std::string_view FirstCodePoints(std::string_view text, std::size_t count);
+
+}  // namespace mirrorlake

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace mirrorlake::catalog {
+
+/// The record of one statement.
+struct Job {
+  std::string id;
+  std::string status = "COMPLETED";  ///< Or FAILED, or CANCELED.
+  std::string query_type;
+  std::string reference;
+  std::string query;
+  std::string error;
+  std::int64_t submitted_ms = 0;
+  double elapsed_ms = 0;
+  std::vector<std::string> queried_datasets;
+  std::vector<std::string> reflections;  ///< Those that the executed plan reads.
+  bool starflake = false;
+  /// Why reflections were passed over, if the rewriter failed or one of them proved damaged.
+  std::string acceleration_note;
+  std::int64_t rows_returned = 0;
+  std::int64_t rows_scanned = 0;  ///< The rows of all blocks that were not skipped, before any filter.
+  std::int64_t rows_total = 0;    ///< What the same scans would read with no skipping.
+  std::int64_t blocks_scanned = 0;
+  std::int64_t blocks_skipped = 0;  ///< Within the files that were opened.
+  std::int64_t files_skipped = 0;
+};
+
+}  // namespace mirrorlake::catalog

@@ -1,0 +1,72 @@
+#include "catalog/job_log.h"
+
+#include <chrono>
+
+#include "catalog/records.h"
+#include "catalog/sqlite.h"
+
+namespace mirrorlake::catalog {
+namespace {
+
+constexpr const char* kSchema = "CREATE TABLE jobs (position INTEGER PRIMARY KEY, body TEXT NOT NULL)";
+constexpr std::chrono::milliseconds kBatchTime{250};
+
+}  // namespace
+
+JobLog::JobLog(Path path)
+    : path_(std::move(path)), writer_([this](const std::stop_token& stop) { WriteBehind(stop); }) {}
+
+JobLog::~JobLog() = default;
+
+void JobLog::Add(Job job) {
+  if (job.query.size() > kQueryBytesKept) job.query = job.query.substr(0, kQueryBytesKept);
+  const std::scoped_lock lock(pending_mutex_);
+  pending_.push_back(std::move(job));
+  if (pending_.size() == 1) wake_.notify_one();
+}
+
+void JobLog::WriteBehind(const std::stop_token& stop) {
+  for (bool is_last = false; !is_last;) {
+    is_last = stop.stop_requested();
+    try {
+      const std::scoped_lock lock(file_mutex_);
+      WritePending();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a full disk costs history only; `Recent` reports it.
+    }
+    std::unique_lock lock(pending_mutex_);
+    wake_.wait(lock, stop, [&] { return !pending_.empty(); });
+    wake_.wait_for(lock, stop, kBatchTime, [] { return false; });
+  }
+}
+
+void JobLog::WritePending() {
+  std::vector<Job> jobs;
+  {
+    const std::scoped_lock lock(pending_mutex_);
+    jobs.swap(pending_);
+  }
+  if (!file_) {
+    file_ = std::make_unique<SqliteFile>(path_, kSchema);
+    file_->Use([](SQLite::Database& database) { database.exec("PRAGMA synchronous = NORMAL"); });
+  }
+  if (jobs.empty()) return;
+  file_->Use([&](SQLite::Database& database) {
+    SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
+    for (const Job& job : jobs) Execute(database, "INSERT INTO jobs (body) VALUES (?)", Encode(job));
+    Execute(database, "DELETE FROM jobs WHERE position <= ?", database.getLastInsertRowid() - kJobsKept);
+    transaction.commit();
+  });
+}
+
+std::vector<Job> JobLog::Recent() {
+  const std::scoped_lock lock(file_mutex_);
+  WritePending();
+  return file_->Use([](SQLite::Database& database) {
+    std::vector<Job> jobs;
+    SQLite::Statement query(database, "SELECT body FROM jobs ORDER BY position");
+    while (query.executeStep()) jobs.push_back(Decode<Job>(query.getColumn(0).getString()));
+    return jobs;
+  });
+}
+
+}  // namespace mirrorlake::catalog

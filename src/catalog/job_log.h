@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/file_system.h"
+#include "catalog/job.h"
+
+namespace mirrorlake::catalog {
+
+class SqliteFile;
+
+/// The history of the latest jobs. A thread writes it behind the queries, which neither wait for it nor fail with it.
+/// Thread-safe.
+class JobLog {
+ public:
+  static constexpr int kJobsKept = 100'000;
+  static constexpr std::size_t kQueryBytesKept = std::size_t{64} << 10;
+
+  explicit JobLog(Path path);
+  JobLog(const JobLog&) = delete;
+  JobLog& operator=(const JobLog&) = delete;
+  /// Writes what is still pending.
+  ~JobLog();
+
+  void Add(Job job);
+  /// The jobs of all processes, oldest first, with all that were added here.
+  std::vector<Job> Recent();
+
+ private:
+  void WriteBehind(const std::stop_token& stop);
+  /// Needs `file_mutex_`.
+  void WritePending();
+
+  Path path_;
+  std::mutex file_mutex_;
+  std::unique_ptr<SqliteFile> file_;
+  std::mutex pending_mutex_;
+  std::condition_variable_any wake_;
+  std::vector<Job> pending_;
+  std::jthread writer_;
+};
+
+}  // namespace mirrorlake::catalog

@@ -1,0 +1,85 @@
+#include "catalog/records.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+
+namespace mirrorlake::catalog {
+
+using nlohmann::json;
+
+NLOHMANN_JSON_SERIALIZE_ENUM(ContentKind, {{ContentKind::kSchema, "schema"},
+                                           {ContentKind::kTable, "table"},
+                                           {ContentKind::kView, "view"},
+                                           {ContentKind::kMacro, "macro"},
+                                           {ContentKind::kTableMacro, "table_macro"},
+                                           {ContentKind::kType, "type"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ReflectionKind,
+                             {{ReflectionKind::kRaw, "raw"}, {ReflectionKind::kAggregation, "aggregation"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(MeasureKind, {{MeasureKind::kCount, "count"},
+                                           {MeasureKind::kSum, "sum"},
+                                           {MeasureKind::kMin, "min"},
+                                           {MeasureKind::kMax, "max"}})
+
+static void to_json(json& out, const PartitionTerm& term) {
+  out = {{"column", term.column}, {"transform", term.transform.Name()}};
+}
+
+static void from_json(const json& in, PartitionTerm& term) {
+  term = {.column = in.at("column"), .transform = iceberg::Transform::Parse(in.at("transform").get<std::string>())};
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Content, kind, id, schema, name, definition)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, parents, tree, time_ms, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, partition_by, sort_by)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, column, by_day)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measure, column, kinds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReflectionDefinition, kind, display, dimensions, measures, layout)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Materialization, id, metadata_file, fingerprint, inputs, job_id, created_ms,
+                                   duration_ms, rows, bytes, damaged)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reflection, id, name, dataset_id, dataset_key, definition, enabled, created_ms,
+                                   updated_ms, failures, last_failure, materialization)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, id, status, query_type, reference, query, error, submitted_ms, elapsed_ms,
+                                   queried_datasets, reflections, starflake, acceleration_note, rows_returned,
+                                   rows_scanned, rows_total, blocks_scanned, blocks_skipped, files_skipped)
+
+static void to_json(json& out, const TreeNode& node) {
+  out = {{"children", node.children}, {"contents", json::array()}};
+  for (const auto& [key, content] : node.contents) out["contents"].push_back(*content);
+}
+
+static void from_json(const json& in, TreeNode& node) {
+  node.children = in.at("children");
+  for (const json& each : in.at("contents")) {
+    const auto content = std::make_shared<const Content>(each.get<Content>());
+    node.contents[content->Key()] = content;
+  }
+}
+
+
+
+template <class Record>
+std::string Encode(const Record& record) {
+  return json(record).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+template <class Record>
+Record Decode(std::string_view text) {
+  try {
+    return json::parse(text).get<Record>();
+  } catch (const json::exception& error) {
+    Fail(ErrorKind::kCorrupt, "A record in the lake's catalog is damaged: {}", error.what());
+  }
+}
+
+template std::string Encode(const Commit&);
+template std::string Encode(const TreeNode&);
+template std::string Encode(const Reflection&);
+template std::string Encode(const Job&);
+template Job Decode(std::string_view);
+template Commit Decode(std::string_view);
+template TreeNode Decode(std::string_view);
+template Reflection Decode(std::string_view);
+
+}  // namespace mirrorlake::catalog

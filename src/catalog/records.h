@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/content.h"
+#include "catalog/job.h"
+#include "catalog/reflection.h"
+
+/// The stored form of what the catalog keeps. It is part of the lake's format: see docs/storage.md.
+namespace mirrorlake::catalog {
+
+/// The digest of an object's bytes, in hex.
+using ObjectId = std::string;
+
+struct Commit {
+  std::vector<ObjectId> parents;
+  ObjectId tree;  ///< Empty if there are no contents.
+  std::int64_t time_ms = 0;
+  std::string message;
+};
+
+/// A node of a commit's tree: a leaf with contents by key, or a branch with sixteen children.
+struct TreeNode {
+  std::map<std::string, ContentPtr> contents;
+  std::vector<ObjectId> children;
+};
+
+/// Defined for `Commit`, `TreeNode`, `Reflection` and `Job`. Decoding throws `kCorrupt`.
+template <class Record>
+std::string Encode(const Record& record);
+template <class Record>
+Record Decode(std::string_view text);
+
+}  // namespace mirrorlake::catalog

@@ -1,0 +1,19 @@
+#include "catalog/reflection.h"
+
+#include <array>
+#include <format>
+
+namespace mirrorlake::catalog {
+
+std::string PartitionTerm::ToSql() const {
+  if (transform.kind == iceberg::Transform::Kind::kIdentity) return column;
+  if (transform.size > 0) return std::format("{}({}, {})", transform.Function(), transform.size, column);
+  return std::format("{}({})", transform.Function(), column);
+}
+
+std::string_view NameOf(MeasureKind kind) {
+  constexpr std::array<std::string_view, 4> kNames = {"COUNT", "SUM", "MIN", "MAX"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace mirrorlake::catalog

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <map>
+
+#include <string>
+#include <vector>
+
+#include "iceberg/transform.h"
+
+namespace mirrorlake::catalog {
+
+struct PartitionTerm {
+  std::string column;
+  iceberg::Transform transform;
+
+  std::string ToSql() const;
+  bool operator==(const PartitionTerm&) const = default;
+};
+
+/// How the rows of a table or a reflection are arranged in files.
+struct Layout {
+  std::vector<PartitionTerm> partition_by;
+  std::vector<std::string> sort_by;
+
+  bool KeepsRowOrder() const { return partition_by.empty() && sort_by.empty(); }
+  bool operator==(const Layout&) const = default;
+};
+
+enum class ReflectionKind : std::uint8_t { kRaw, kAggregation };
+
+struct Dimension {
+  std::string column;
+  bool by_day = false;
+
+  bool operator==(const Dimension&) const = default;
+};
+
+enum class MeasureKind : std::uint8_t { kCount, kSum, kMin, kMax };
+
+/// The measure's name in SQL, which is also that of its aggregate function.
+std::string_view NameOf(MeasureKind kind);
+
+struct Measure {
+  std::string column;
+  std::vector<MeasureKind> kinds;
+
+  bool operator==(const Measure&) const = default;
+};
+
+struct ReflectionDefinition {
+  ReflectionKind kind = ReflectionKind::kRaw;
+  std::vector<std::string> display;  ///< Empty in a raw reflection of all columns.
+  std::vector<Dimension> dimensions;
+  std::vector<Measure> measures;
+  Layout layout;
+
+  bool operator==(const ReflectionDefinition&) const = default;
+};
+
+/// The stored rows of a reflection, and exactly what they were built from.
+struct Materialization {
+  std::string id;
+  std::string metadata_file;  ///< Relative to the lake's folder.
+  /// A digest of the bound definition, the settings that change its values, and its inputs' data versions.
+  std::string fingerprint;
+  /// The data version of each input table by its key, which tells most stale materializations without binding them.
+  std::map<std::string, std::string> inputs;
+  std::string job_id;
+  std::int64_t created_ms = 0;
+  std::int64_t duration_ms = 0;
+  std::int64_t rows = 0;
+  std::int64_t bytes = 0;
+  bool damaged = false;  ///< A query could not read it. The next refresh builds it again.
+};
+
+/// Reflections hang on a reference, outside its commits, so branching and merging do not copy them.
+struct Reflection {
+  std::string id;
+  std::string name;  ///< Unique among those of its dataset.
+  std::string dataset_id;
+  std::string dataset_key;
+  ReflectionDefinition definition;
+  bool enabled = true;
+  std::int64_t created_ms = 0;
+  std::int64_t updated_ms = 0;
+  std::int64_t failures = 0;  ///< Since the last build that succeeded.
+  std::string last_failure;
+  Materialization materialization;
+};
+
+}  // namespace mirrorlake::catalog

@@ -1,0 +1,64 @@
+#include "catalog/sqlite.h"
+
+#include <sqlite3.h>
+
+#include <chrono>
+#include <thread>
+
+namespace mirrorlake::catalog {
+namespace {
+
+constexpr int kApplicationId = 0x4D4C414B;  // "MLAK"
+constexpr int kFormatVersion = 1;
+constexpr std::chrono::milliseconds kLockTimeout = std::chrono::minutes(1);
+
+int Number(SQLite::Database& database, const char* query) { return database.execAndGet(query).getInt(); }
+
+/// SQLite does not wait for the lock that this takes, as it does for all others.
+void SwitchToWriteAheadLog(SQLite::Database& database) {
+  const auto deadline = std::chrono::steady_clock::now() + kLockTimeout;
+  const char* const pragma = "PRAGMA journal_mode = WAL";
+  while (database.tryExec(pragma) == SQLITE_BUSY && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+}  // namespace
+
+SqliteFile::SqliteFile(Path path, const char* schema) : path_(std::move(path)) {
+  try {
+    database_ = std::make_unique<SQLite::Database>(path_.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
+                                                   static_cast<int>(kLockTimeout.count()));
+    Prepare(schema);
+  } catch (const SQLite::Exception& failure) {
+    throw Translate(failure);
+  }
+}
+
+void SqliteFile::Prepare(const char* schema) {
+  SQLite::Database& database = *database_;
+  const auto is_empty = [&] { return Number(database, "SELECT count(*) FROM sqlite_schema") == 0; };
+  if (is_empty()) {
+    SwitchToWriteAheadLog(database);
+    SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
+    if (is_empty()) {
+      database.exec(schema);
+      database.exec(std::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormatVersion));
+    }
+    transaction.commit();
+  }
+  if (Number(database, "PRAGMA application_id") != kApplicationId) {
+    Fail(ErrorKind::kInvalid, "{} belongs to another program, so its folder is not a lake", path_.string());
+  }
+  if (const int version = Number(database, "PRAGMA user_version"); version > kFormatVersion) {
+    Fail(ErrorKind::kUnsupported, "{} has lake format version {}, from a newer Mirrorlake; this one reads up to {}",
+         path_.string(), version, kFormatVersion);
+  }
+}
+
+Error SqliteFile::Translate(const SQLite::Exception& failure) const {
+  const bool is_damaged = failure.getErrorCode() == SQLITE_CORRUPT || failure.getErrorCode() == SQLITE_NOTADB;
+  return {is_damaged ? ErrorKind::kCorrupt : ErrorKind::kIo, std::format("Cannot use {}: {}", path_.string(), failure.what())};
+}
+
+}  // namespace mirrorlake::catalog

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <SQLiteCpp/SQLiteCpp.h>
+
+#include <mutex>
+#include <optional>
+
+#include "base/error.h"
+#include "base/file_system.h"
+
+namespace mirrorlake::catalog {
+
+/// One of the lake's SQLite files, shared by threads and by processes.
+class SqliteFile {
+ public:
+  /// Creates the file with `schema` if it is new. Refuses a file that is not ours, or is from a newer release.
+  SqliteFile(Path path, const char* schema);
+
+  /// Runs `work` alone on the database. SQLite's failures become errors that name the file.
+  template <class Work>
+  auto Use(const Work& work) {
+    const std::scoped_lock lock(mutex_);
+    try {
+      return work(*database_);
+    } catch (const SQLite::Exception& failure) {
+      throw Translate(failure);
+    }
+  }
+
+ private:
+  void Prepare(const char* schema);
+  Error Translate(const SQLite::Exception& failure) const;
+
+  Path path_;
+  std::mutex mutex_;
+  std::unique_ptr<SQLite::Database> database_;
+};
+
+/// Runs a statement to its end with these parameters, and returns the number of rows that it changed.
+template <class... Parameters>
+int Execute(SQLite::Database& database, const char* sql, const Parameters&... parameters) {
+  SQLite::Statement statement(database, sql);
+  int position = 0;
+  (statement.bind(++position, parameters), ...);
+  return statement.exec();
+}
+
+}  // namespace mirrorlake::catalog
