@@ -1,0 +1,1 @@
+"""Times Mirrorlake against its peers. Run it with `make bench`."""

@@ -1,0 +1,45 @@
+"""The command line. A missed target is reported; only a run whose figures would mean nothing fails."""
+
+import argparse
+import platform
+import sys
+from importlib.metadata import version
+
+from . import b1_dashboard, b3_tpch, b11_startup, memory
+from .duckdb_peer import THREADS
+from .errors import BenchmarkError
+from .options import Options
+from .paths import MIRRORLAKE
+from .report import Report
+
+BENCHMARKS = {"B1": b1_dashboard.run, "B3": b3_tpch.run, "B11": b11_startup.run, "memory": memory.run}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Times Mirrorlake against its peers.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--scale", nargs="+", type=float, default=[1, 10], help="TPC-H scale factors (default: 1 10)")
+    parser.add_argument("--repeats", type=int, help="timed runs of each query (default: by benchmark and scale)")
+    parser.add_argument("--seed", type=int, default=1, help="for the queries' parameters (default: 1)")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
+        parser.error(f"no benchmark is named {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
+    if min(arguments.scale) <= 0 or (arguments.repeats is not None and arguments.repeats <= 0):
+        parser.error("--scale and --repeats must be positive")
+    if not MIRRORLAKE.is_file():
+        sys.exit(f"{MIRRORLAKE} is missing; run `make build`")
+
+    options = Options(arguments.scale, arguments.repeats, arguments.seed)
+    peers = ", ".join(f"{package} {version(package)}" for package in ("duckdb", "duckdb-cli", "chdb"))
+    print(f"{platform.machine()}, {THREADS} threads, seed {options.seed}; {peers}")
+    report = Report()
+    try:
+        for name in arguments.names or BENCHMARKS:
+            BENCHMARKS[name](options, report)
+    except BenchmarkError as error:
+        sys.exit(f"Benchmark failed: {error}")
+    report.summarize()
+
+
+if __name__ == "__main__":
+    main()
