@@ -1,0 +1,142 @@
+#include "sql/reflection_ddl.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "sql/layout_clauses.h"
+
+namespace mirrorlake::sql {
+namespace {
+
+using catalog::MeasureKind;
+using catalog::ReflectionKind;
+
+constexpr std::size_t kMaxNameParts = 3;
+
+ReflectionKind ParseKind(Cursor& cursor) {
+  if (cursor.Accept("RAW")) return ReflectionKind::kRaw;
+  if (cursor.Accept("AGGREGATE")) return ReflectionKind::kAggregation;
+  cursor.FailExpecting("RAW or AGGREGATE");
+}
+
+MeasureKind ParseMeasureKind(Cursor& cursor) {
+  cursor.Refuse("APPROX COUNT DISTINCT");
+  cursor.Refuse("APPROXIMATE COUNT DISTINCT");
+  for (const MeasureKind kind : {MeasureKind::kCount, MeasureKind::kSum, MeasureKind::kMin, MeasureKind::kMax}) {
+    if (cursor.Accept(NameOf(kind))) return kind;
+  }
+  cursor.FailExpecting(cursor.SeesAny("AVG") ? "SUM and COUNT, which together answer AVG" : "COUNT, SUM, MIN or MAX");
+}
+
+catalog::Measure ParseMeasure(Cursor& cursor) {
+  catalog::Measure measure{.column = cursor.ExpectName("a column")};
+  if (cursor.Accept("( )") || !cursor.SeesAny("(")) return measure;
+  cursor.List([&] {
+    const MeasureKind kind = ParseMeasureKind(cursor);
+    if (std::ranges::count(measure.kinds, kind) == 0) measure.kinds.push_back(kind);
+  });
+  return measure;
+}
+
+catalog::Dimension ParseDimension(Cursor& cursor) {
+  catalog::Dimension dimension{.column = cursor.ExpectName("a column")};
+  dimension.by_day = cursor.Accept("BY");
+  if (dimension.by_day) cursor.Expect("DAY");
+  return dimension;
+}
+
+void ParseAggregation(Cursor& cursor, catalog::ReflectionDefinition& definition) {
+  if (!cursor.SeesAny("DIMENSIONS", "MEASURES")) cursor.FailExpecting("DIMENSIONS or MEASURES");
+  const auto accept_list = [&](std::string_view keyword, auto& items, const auto& parse_item) {
+    if (!items.empty() || !cursor.Accept(keyword)) return false;
+    if (!cursor.Accept("( )")) cursor.List([&] { items.push_back(parse_item(cursor)); });
+    return true;
+  };
+  while (accept_list("DIMENSIONS", definition.dimensions, ParseDimension) ||
+         accept_list("MEASURES", definition.measures, ParseMeasure)) {
+  }
+  if (definition.dimensions.empty() && definition.measures.empty()) {
+    Fail(ErrorKind::kInvalid, "An aggregate reflection needs a dimension or a measure");
+  }
+}
+
+CreateReflection ParseCreate(Cursor& cursor) {
+  CreateReflection create;
+  catalog::ReflectionDefinition& definition = create.definition;
+  if (cursor.Accept("OR REPLACE")) create.on_existing = OnExisting::kReplace;
+  cursor.Refuse("EXTERNAL REFLECTION");
+  definition.kind = ParseKind(cursor);
+  cursor.Expect("REFLECTION");
+  if (cursor.Accept("IF NOT EXISTS")) {
+    if (create.on_existing == OnExisting::kReplace) {
+      Fail(ErrorKind::kInvalid, "OR REPLACE and IF NOT EXISTS cannot be used together");
+    }
+    create.on_existing = OnExisting::kKeep;
+  }
+  if (cursor.SeesAny("USING")) cursor.FailExpecting("a name for the reflection");
+  create.name = cursor.ExpectName("a name for the reflection");
+  cursor.Expect("USING");
+  if (definition.kind == ReflectionKind::kAggregation) {
+    ParseAggregation(cursor, definition);
+  } else {
+    cursor.Expect("DISPLAY");
+    if (!cursor.Accept("( * )")) definition.display = ParseColumns(cursor);
+  }
+  while (AcceptLayoutClause(cursor, definition.layout)) {
+  }
+  cursor.Refuse("ASYNC");
+  cursor.ExpectEnd("PARTITION BY, LOCALSORT BY");
+  return create;
+}
+
+DropReflection ParseDrop(Cursor& cursor) {
+  cursor.Expect("REFLECTION");
+  DropReflection drop{.if_exists = cursor.Accept("IF EXISTS")};
+  drop.name_or_id = cursor.ExpectName("a reflection's name, or its id in double quotes");
+  return drop;
+}
+
+SetAcceleration ParseAcceleration(Cursor& cursor) {
+  const bool enabled = cursor.Take().Is("ENABLE");
+  const ReflectionKind kind = ParseKind(cursor);
+  cursor.Expect("ACCELERATION");
+  return {.kind = kind, .enabled = enabled};
+}
+
+decltype(ReflectionStatement::action) ParseAction(Cursor& cursor) {
+  RefuseVersionClause(cursor);
+  cursor.Refuse("ROUTE");
+  if (cursor.Accept("CREATE")) return ParseCreate(cursor);
+  if (cursor.Accept("DROP")) return ParseDrop(cursor);
+  if (cursor.SeesAny("ENABLE", "DISABLE")) return ParseAcceleration(cursor);
+  if (!cursor.Accept("REFRESH")) cursor.FailExpecting("CREATE, DROP, ENABLE, DISABLE or REFRESH");
+  cursor.Expect("REFLECTIONS");
+  cursor.Refuse("ASYNC");
+  return RefreshReflections{};
+}
+
+/// Whether a name and one of our actions follow, rather than what DuckDB's own ALTER TABLE or ALTER VIEW takes.
+bool SeesReflectionAction(Cursor cursor) {
+  cursor.Take();
+  while (cursor.Accept(".")) cursor.Take();
+  // With no name after it, this drops a column that is called "reflection".
+  if (cursor.Accept("DROP REFLECTION")) return !cursor.AtEnd() && !cursor.SeesAny("CASCADE", "RESTRICT", ".");
+  return cursor.SeesAny("CREATE", "ENABLE", "DISABLE", "REFRESH", "ROUTE", "AT");
+}
+
+}  // namespace
+
+std::optional<ReflectionStatement> ParseReflectionDdl(Cursor cursor) {
+  const bool is_ours = cursor.AcceptAny("TABLE", "VIEW", "SPACE", "FOLDER") ? SeesReflectionAction(cursor)
+                                                                            : cursor.AcceptAny("DATASET", "PDS", "VDS");
+  if (!is_ours) return std::nullopt;
+  ReflectionStatement statement{.dataset = {cursor.ExpectName("the name of a table or a view")}};
+  while (statement.dataset.size() < kMaxNameParts && cursor.Accept(".")) {
+    statement.dataset.push_back(cursor.ExpectName("the name of a table or a view"));
+  }
+  statement.action = ParseAction(cursor);
+  cursor.ExpectEnd();
+  return statement;
+}
+
+}  // namespace mirrorlake::sql

@@ -1,0 +1,36 @@
+#include "sql/secrets.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "base/text.h"
+#include "sql/cursor.h"
+
+namespace mirrorlake::sql {
+namespace {
+
+bool MentionsCredential(std::string_view text) {
+  constexpr std::array kSigns = {"secret", "password", "token", "_key", "@"};  // The last as in user:password@host.
+  const std::string lower = Lowercase(text);
+  return std::ranges::any_of(kSigns, [&](const char* sign) { return lower.find(sign) != std::string::npos; });
+}
+
+}  // namespace
+
+bool HoldsSecret(std::string_view statement) {
+  Cursor cursor(statement);
+  if (cursor.Accept("EXPLAIN")) {
+    if (cursor.SeesAny("(", "ANALYZE", "ANALYSE")) cursor.SkipItem();
+  }
+  const Token verb = cursor.token();
+  if (verb.Is("SELECT") || verb.Is("WITH") || verb.Is("FROM") || verb.Is("DROP")) return false;
+  if (cursor.SeesAny("SET", "PRAGMA", "ATTACH")) return MentionsCredential(statement.substr(verb.offset));
+  // Any other verb will do, as a mistyped CREATE gives away as much as a correct one.
+  cursor.Take();
+  while (cursor.AcceptAny("OR", "REPLACE", "PERSISTENT", "TEMPORARY", "TEMP")) {
+  }
+  return cursor.SeesAny("SECRET") || (cursor.SeesAny("USER", "SOURCE") && MentionsCredential(statement));
+}
+
+}  // namespace mirrorlake::sql
