@@ -1,0 +1,68 @@
+#include "base/digest.h"
+#include "base/scalar.h"
+#include "base/staged_files.h"
+#include "base/text.h"
+#include "support.h"
+
+namespace mirrorlake {
+namespace {
+
+using std::filesystem::exists;
+
+TEST(Text, QuotesAndFoldsOnlyAscii) {
+  EXPECT_EQ(Quote("it's", '\''), "'it''s'");
+  EXPECT_EQ(QuoteName("a\"b"), R"("a""b")");
+  EXPECT_EQ(Lowercase("ÄbC_1"), "Äbc_1");
+  EXPECT_TRUE(EqualsIgnoringCase("Select", "SELECT"));
+  EXPECT_FALSE(EqualsIgnoringCase("ä", "Ä"));
+  EXPECT_EQ(FirstCodePoints("aé日😀z", 4), "aé日😀");
+  EXPECT_EQ(FirstCodePoints("aé", 9), "aé");
+}
+
+TEST(Scalar, DivisionRoundsDown) {
+  EXPECT_EQ(FloorDivide(7, 2), 3);
+  EXPECT_EQ(FloorDivide(-7, 2), -4);
+  EXPECT_EQ(FloorDivide(-8, 2), -4);
+}
+
+TEST(Digest, IsXxh128AndKeepsPartsApart) {
+  // Digests are stored, so the function is part of the lake's format.
+  EXPECT_EQ(Digest::Of("").Hex(), "99aa06d3014798d86001c324468d497f");
+  EXPECT_EQ(DigestOf("ab", 1), DigestOf(std::string("ab"), 1));
+  EXPECT_NE(DigestOf("ab", "c"), DigestOf("a", "bc"));
+}
+
+TEST(Ids, UuidsAreOfVersionFour) {
+  const std::string uuid = NewUuid();
+  ASSERT_EQ(uuid.size(), 36);
+  EXPECT_EQ(uuid.substr(13, 2), "-4");
+  EXPECT_EQ(uuid.find_first_of("89ab", 19), 19);
+  EXPECT_NE(uuid, NewUuid());
+}
+
+TEST(FileSystem, WritesOnceAndNamesTheFileAtFault) {
+  const TemporaryFolder folder;
+  FileSystem& files = LocalFileSystem();
+  const std::string bytes("a\0b", 3);
+  files.Write(folder / "x/y/file", bytes);
+  EXPECT_TRUE(Fails(ErrorKind::kIo, "file: File exists", [&] { files.Write(folder / "x/y/file", "other"); }));
+  EXPECT_EQ(files.Read(folder / "x/y/file"), bytes);
+  EXPECT_TRUE(Fails(ErrorKind::kIo, "missing: No such file", [&] { files.Read(folder / "missing"); }));
+}
+
+TEST(StagedFiles, AreRemovedUnlessKept) {
+  const TemporaryFolder folder;
+  {
+    StagedFiles staged(LocalFileSystem());
+    staged.Write(folder / "kept", "1");
+    staged.Keep();
+    staged.OwnFolder(folder / "table");
+    staged.Write(folder / "table/dropped", "2");
+    EXPECT_THROW(staged.Write(folder / "kept", "3"), Error);
+  }
+  EXPECT_FALSE(exists(folder / "table"));
+  EXPECT_EQ(LocalFileSystem().Read(folder / "kept"), "1");
+}
+
+}  // namespace
+}  // namespace mirrorlake
