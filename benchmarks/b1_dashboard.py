@@ -39,6 +39,7 @@ def _run(dashboard: Dashboard, dataset: data.Dataset, options: Options, report: 
         timings = race(sides, by_round(workload, options.rounds(dataset.scale, small=15, large=5)))
     report.medians(timings)
     report.speedup(timings, PARQUET, AGAINST_DUCKDB.get(dataset.scale))
+    report.figure("by hand against DuckDB", timings.mean(PARQUET) / timings.mean(BY_HAND))
     report.speedup(timings, NATIVE)
     report.speedup(timings, CLICKHOUSE, Target.at_least(2))
     report.figure("time against by hand", timings.mean(OURS) / timings.mean(BY_HAND), Target.at_most(1.25))
