@@ -1,0 +1,64 @@
+"""Plain DuckDB, of the release that the binary embeds, says what each answer must be."""
+
+from collections import Counter
+
+import duckdb
+from client import Answer, Lake
+
+
+class Oracle:
+    def __init__(self):
+        self.connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+        self.connection.execute(
+            "ATTACH ':memory:' AS lake; USE lake; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
+        )
+
+    def run(self, sql):
+        self.connection.execute(sql)
+
+    def answer(self, sql):
+        relation = self.connection.sql(sql)
+        columns = list(zip(relation.columns, map(str, relation.types), strict=True))
+        return Answer(columns, relation.project("CAST(COLUMNS(*) AS VARCHAR)").fetchall())
+
+
+class Pair:
+    """A lake and an oracle that hold the same data."""
+
+    def __init__(self, folder):
+        self.lake = Lake(folder)
+        self.oracle = Oracle()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        self.oracle.connection.close()
+        self.lake.close()
+
+    def run(self, *statements):
+        for sql in statements:
+            self.oracle.run(sql)
+            self.lake.run(sql)
+
+    def create(self, table, query, layout=""):
+        """The oracle has no use for the layout."""
+        self.oracle.run(f"CREATE TABLE {table} AS {query}")
+        self.lake.run(f"CREATE TABLE {table} {layout} AS {query}")
+
+    def check(self, sql, uses=None, ordered=False):
+        """Asserts that both give the same answer, and that the lake reads exactly the reflections `uses`, if given.
+
+        Values must match to the last digit, so test data keeps its floating-point sums exact.
+        """
+        expected, actual = self.oracle.answer(sql), self.lake.run(sql)
+        context = f"{sql}\nreading {actual.reflections}"
+        assert actual.columns == expected.columns, context
+        missing, surplus = Counter(expected.rows) - Counter(actual.rows), Counter(actual.rows) - Counter(expected.rows)
+        assert not missing and not surplus, f"{context}\nmissing {list(missing)[:5]}\nsurplus {list(surplus)[:5]}"
+        assert not ordered or actual.rows == expected.rows, context
+        assert uses is None or sorted(actual.reflections) == sorted(uses), context
+        return actual

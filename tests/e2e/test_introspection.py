@@ -1,0 +1,83 @@
+"""The system tables, under Dremio's column names, and EXPLAIN."""
+
+import pytest
+from client import SqlError
+from sales import BY_REGION, DAILY, NARROW
+
+COLUMNS = {
+    "reflections": """reflection_id reflection_name type status created_at updated_at dataset_id dataset_name
+        dataset_type display_columns dimensions measures partition_columns sort_columns distribution_columns
+        external_reflection arrow_cache num_failures last_failure_message refresh_status acceleration_status
+        refresh_method record_count current_footprint_bytes total_footprint_bytes last_refresh_duration_millis
+        last_refresh_from_table available_until considered_count matched_count accelerated_count""",
+    "materializations": """reflection_id materialization_id created expires size_bytes series_id series_ordinal
+        init_refresh_job_id join_analysis state failure_msg last_refresh_from_pds last_refresh_finished
+        last_refresh_duration_millis""",
+    "jobs_recent": """job_id status query_type user_name query queried_datasets scanned_datasets accelerated error_msg
+        attempt_count submitted_ts planning_start_ts execution_start_ts final_state_ts submitted_epoch_millis
+        planning_start_epoch_millis execution_start_epoch_millis final_state_epoch_millis planner_estimated_cost
+        rows_scanned bytes_scanned rows_returned bytes_returned execution_cpu_time_millis queue_name""",
+}
+
+
+def names(text):
+    return [name.strip() for name in text.split(",")]
+
+
+@pytest.mark.parametrize("table", COLUMNS)
+def test_system_table_has_dremios_columns(lake, table):
+    present = {name for name, _ in lake.run(f"FROM sys.{table}").columns}
+    assert set(COLUMNS[table].split()) - present == set()
+
+
+def test_reflections_and_their_materializations_are_listed(shop):
+    shop.lake.run(DAILY, f"{NARROW} PARTITION BY (region) LOCALSORT BY (price, id)")
+    daily, narrow = shop.lake.run("FROM sys.reflections ORDER BY reflection_name").records
+    groups = shop.oracle.answer("SELECT DISTINCT region, product, sold::DATE FROM sales").rows
+    assert (daily["type"], daily["status"], daily["record_count"]) == (
+        "AGGREGATION",
+        "CAN_ACCELERATE",
+        str(len(groups)),
+    )
+    assert [name.split()[0] for name in names(daily["dimensions"])] == ["region", "product", "sold"]
+    assert "sales" in daily["dataset_name"] and "weight" in daily["measures"]
+    assert narrow["type"] == "RAW"
+    assert names(narrow["display_columns"]) == ["id", "region", "quantity", "price"]
+    assert (names(narrow["partition_columns"]), names(narrow["sort_columns"])) == (["region"], ["price", "id"])
+
+    built = shop.lake.run("SELECT reflection_id FROM sys.materializations WHERE state = 'DONE' AND size_bytes > 0")
+    assert sorted(built.rows) == sorted([(daily["reflection_id"],), (narrow["reflection_id"],)])
+
+
+def test_jobs_are_listed_at_once_and_after_a_restart(shop):
+    answer = shop.lake.run(DAILY, BY_REGION)
+    with pytest.raises(SqlError):
+        shop.lake.run("SELECT absent FROM sales")
+    for _ in ("same process", "new process"):
+        (job,) = shop.lake.run(f"FROM sys.jobs_recent WHERE job_id = '{answer.job['id']}'").records
+        assert (job["status"], job["accelerated"], job["query"].strip("; \n")) == ("COMPLETED", "true", BY_REGION)
+        assert (int(job["rows_returned"]), int(job["rows_scanned"])) == (len(answer.rows), answer.job["rows_scanned"])
+        assert "daily" in job["reflections"]
+        assert "absent" in shop.lake.run("SELECT error_msg FROM sys.jobs_recent WHERE status = 'FAILED'").value
+        shop.lake.restart()
+
+
+@pytest.mark.parametrize("explain", ["EXPLAIN", "EXPLAIN ANALYZE"])
+def test_explain_names_the_reflection(shop, explain):
+    assert "daily" in str(shop.lake.run(DAILY, f"{explain} {BY_REGION}").rows)
+    assert "daily" not in str(shop.lake.run(f"{explain} SELECT max(note) FROM sales").rows)
+
+
+def test_explain_reflections_gives_each_outcome_with_its_reason(shop):
+    shop.lake.run(DAILY, NARROW, "ALTER TABLE sales CREATE RAW REFLECTION notes USING DISPLAY (region, note)")
+    answer = shop.lake.run(f"EXPLAIN REFLECTIONS {BY_REGION}")
+    assert [name for name, _ in answer.columns] == ["reflection", "outcome", "reason"]
+    assert {name: outcome for name, outcome, _ in answer.rows} == {
+        "daily": "CHOSEN",
+        "narrow": "MATCHED",
+        "notes": "CONSIDERED",
+    }
+    assert "quantity" in {name: reason for name, _, reason in answer.rows}["notes"]
+
+    stale = shop.lake.run("INSERT INTO sales (id) VALUES (-1)", f"EXPLAIN REFLECTIONS {BY_REGION}").rows
+    assert [(outcome, bool(reason)) for _, outcome, reason in stale] == [("CONSIDERED", True)] * 3
