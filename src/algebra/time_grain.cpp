@@ -25,8 +25,8 @@ const std::string* TextOf(const Expr& expr) { return expr->value ? std::get_if<s
 
 /// The units to which `date_trunc` rounds.
 std::optional<Grain> UnitNamed(const std::string& name) {
-  static const std::map<std::string, Grain> kUnits = {{"second", kSecond}, {"minute", kMinute},   {"hour", kHour},
-                                                      {"day", kDay},       {"week", kWeek},       {"month", kMonth},
+  static const std::map<std::string, Grain> kUnits = {{"second", kSecond},   {"minute", kMinute}, {"hour", kHour},
+                                                      {"day", kDay},         {"week", kWeek},     {"month", kMonth},
                                                       {"quarter", kQuarter}, {"year", kYear}};
   const auto unit = kUnits.find(Lowercase(name.ends_with('s') ? name.substr(0, name.size() - 1) : name));
   return unit == kUnits.end() ? std::nullopt : std::optional(unit->second);
@@ -35,9 +35,9 @@ std::optional<Grain> UnitNamed(const std::string& name) {
 /// The period within which a date part, or the function of that name, does not change.
 std::optional<Grain> PartNamed(const std::string& name) {
   static const std::map<std::string, Grain> kParts = {
-      {"dow", kDay},        {"dayofweek", kDay},   {"isodow", kDay},    {"weekday", kDay},     {"doy", kDay},
-      {"dayofyear", kDay},  {"dayofmonth", kDay},  {"dayname", kDay},   {"weekofyear", kWeek}, {"yearweek", kWeek},
-      {"isoyear", kWeek},   {"monthname", kMonth}, {"last_day", kMonth}, {"decade", kYear},    {"century", kYear},
+      {"dow", kDay},         {"dayofweek", kDay},   {"isodow", kDay},     {"weekday", kDay},     {"doy", kDay},
+      {"dayofyear", kDay},   {"dayofmonth", kDay},  {"dayname", kDay},    {"weekofyear", kWeek}, {"yearweek", kWeek},
+      {"isoyear", kWeek},    {"monthname", kMonth}, {"last_day", kMonth}, {"decade", kYear},     {"century", kYear},
       {"millennium", kYear}, {"era", kYear}};
   const auto part = kParts.find(Lowercase(name));
   return part == kParts.end() ? UnitNamed(name) : part->second;
@@ -50,7 +50,8 @@ std::optional<Grain> FormatGrain(std::string_view format) {
   for (std::size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
     at = format.find_first_not_of('-', at + 1);
     if (at == std::string_view::npos) return std::nullopt;
-    const auto known = std::ranges::find_if(kSpecifiers, [&](const auto& each) { return each.second.find(format[at]) != std::string_view::npos; });
+    const auto known = std::ranges::find_if(
+        kSpecifiers, [&](const auto& each) { return each.second.find(format[at]) != std::string_view::npos; });
     if (known == kSpecifiers.end()) return std::nullopt;
     finest = std::min(finest, known->first);
   }
@@ -61,17 +62,20 @@ bool IsWholeDays(const Expr& expr) {
   return expr->op == Op::kConstant && expr->type->kind == TypeKind::kInterval && expr->value == Scalar(Int128{0});
 }
 
-bool IsTruncation(const Node& node) { return node.op == Op::kCall && (node.name == "date_trunc" || node.name == "datetrunc"); }
+bool IsTruncation(const Node& node) {
+  return node.op == Op::kCall && (node.name == "date_trunc" || node.name == "datetrunc");
+}
 
 /// The period within which the node's value does not depend on its argument at this position.
 std::optional<Grain> GrainOfArgument(const Node& node, std::size_t position) {
   if (node.op == Op::kCast) return node.type->kind == TypeKind::kDate ? std::optional(kDay) : std::nullopt;
-  
+
   if (node.op != Op::kCall) return std::nullopt;
   if (node.args.size() == 1) return PartNamed(node.name);
   if (node.name == "date_diff" || node.name == "datediff") {
     const std::string* unit = TextOf(node.args[0]);
-    return unit != nullptr && UnitNamed(*unit) >= kDay && !IsZoned(node.args[position]) ? std::optional(kDay) : std::nullopt;
+    return unit != nullptr && UnitNamed(*unit) >= kDay && !IsZoned(node.args[position]) ? std::optional(kDay)
+                                                                                        : std::nullopt;
   }
   if (node.args.size() != 2) return std::nullopt;
   const Expr& other = node.args[1 - position];
@@ -97,7 +101,8 @@ bool StaysTogether(const TimeFloor& floor, const Expr& expr, Grain needed) {
     return StaysTogether(floor, inner->time, needed);
   }
   const bool is_shift = expr->op == Op::kCall && (expr->name == "+" || expr->name == "-") && expr->args.size() == 2;
-  return is_shift && !IsZoned(expr) && IsWholeDays(expr->args[1]) && StaysTogether(floor, expr->args[0], std::min(needed, kDay));
+  return is_shift && !IsZoned(expr) && IsWholeDays(expr->args[1]) &&
+         StaysTogether(floor, expr->args[0], std::min(needed, kDay));
 }
 
 /// The floor's value at `instant`, if a period starts there. Then `time >= instant` is `floor >= that value`.
@@ -106,8 +111,8 @@ std::optional<Scalar> PeriodStartingAt(const TimeFloor& floor, Int128 instant, E
   if (instant > limit || instant < -limit) return std::nullopt;
   const auto floor_at = [&](Int128 time) {
     const Expr constant = Constant(floor.time->type, time);
-    const Expr value =
-        evaluator.Fold(Substitute(floor.floor, [&](const Expr& part) { return Same(part, floor.time) ? constant : nullptr; }));
+    const Expr value = evaluator.Fold(
+        Substitute(floor.floor, [&](const Expr& part) { return Same(part, floor.time) ? constant : nullptr; }));
     return value ? value->value : std::nullopt;
   };
   std::optional<Scalar> start = floor_at(instant);
@@ -117,8 +122,8 @@ std::optional<Scalar> PeriodStartingAt(const TimeFloor& floor, Int128 instant, E
   };
   if (!start || floor_at(instant - 1) == start) return std::nullopt;
   // Some zones have set their clocks back across midnight, so that a day starts twice.
-  if (IsZoned(floor.time) &&
-      (!is_earlier(instant - 1) || !is_earlier(instant - kMicrosPerHour) || is_earlier(instant + (kMicrosPerHour / 2)))) {
+  if (IsZoned(floor.time) && (!is_earlier(instant - 1) || !is_earlier(instant - kMicrosPerHour) ||
+                              is_earlier(instant + (kMicrosPerHour / 2)))) {
     return std::nullopt;
   }
   return start;
@@ -141,7 +146,8 @@ Expr RewriteRange(const TimeFloor& floor, Range range, const Expr& stand_in, Eva
 }  // namespace
 
 std::optional<TimeFloor> TimeFloor::Of(const Expr& expr) {
-  if (!IsTime(expr) || (expr->op != Op::kCast && !IsTruncation(*expr)) || !IsTime(expr->args.back())) return std::nullopt;
+  if (!IsTime(expr) || (expr->op != Op::kCast && !IsTruncation(*expr)) || !IsTime(expr->args.back()))
+    return std::nullopt;
   const std::optional<Grain> grain = GrainOfArgument(*expr, expr->args.size() - 1);
   // Within a day, local time can repeat.
   if (!grain || (IsZoned(expr->args.back()) && *grain < kDay)) return std::nullopt;

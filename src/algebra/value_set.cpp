@@ -17,10 +17,11 @@ bool EndsBefore(const Interval& left, const Interval& right) {
 }  // namespace
 
 Scalar Successor(const Scalar& value) {
-  return std::visit(Overloaded{[](Int128 integer) -> Scalar { return integer + 1; },
-                               [](double real) -> Scalar { return std::nextafter(real, std::numeric_limits<double>::infinity()); },
-                               [](const std::string& bytes) -> Scalar { return bytes + '\0'; }},
-                    value);
+  return std::visit(
+      Overloaded{[](Int128 integer) -> Scalar { return integer + 1; },
+                 [](double real) -> Scalar { return std::nextafter(real, std::numeric_limits<double>::infinity()); },
+                 [](const std::string& bytes) -> Scalar { return bytes + '\0'; }},
+      value);
 }
 
 Interval Interval::Closed(std::optional<Scalar> first, const std::optional<Scalar>& last) {

@@ -8,6 +8,7 @@ namespace mirrorlake::catalog {
 
 using nlohmann::json;
 
+// NOLINTBEGIN(misc-use-anonymous-namespace): argument-dependent look-up must find these.
 NLOHMANN_JSON_SERIALIZE_ENUM(ContentKind, {{ContentKind::kSchema, "schema"},
                                            {ContentKind::kTable, "table"},
                                            {ContentKind::kView, "view"},
@@ -56,8 +57,7 @@ static void from_json(const json& in, TreeNode& node) {
     node.contents[content->Key()] = content;
   }
 }
-
-
+// NOLINTEND(misc-use-anonymous-namespace)
 
 template <class Record>
 std::string Encode(const Record& record) {

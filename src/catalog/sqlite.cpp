@@ -43,7 +43,8 @@ void SqliteFile::Prepare(const char* schema) {
     SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
     if (is_empty()) {
       database.exec(schema);
-      database.exec(std::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormatVersion));
+      database.exec(
+          std::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormatVersion));
     }
     transaction.commit();
   }
@@ -58,7 +59,8 @@ void SqliteFile::Prepare(const char* schema) {
 
 Error SqliteFile::Translate(const SQLite::Exception& failure) const {
   const bool is_damaged = failure.getErrorCode() == SQLITE_CORRUPT || failure.getErrorCode() == SQLITE_NOTADB;
-  return {is_damaged ? ErrorKind::kCorrupt : ErrorKind::kIo, std::format("Cannot use {}: {}", path_.string(), failure.what())};
+  return {is_damaged ? ErrorKind::kCorrupt : ErrorKind::kIo,
+          std::format("Cannot use {}: {}", path_.string(), failure.what())};
 }
 
 }  // namespace mirrorlake::catalog

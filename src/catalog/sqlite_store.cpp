@@ -53,7 +53,8 @@ class SqliteStore final : public Store {
       query.bind(1, id);
       return query.executeStep() ? query.getColumn(0).getString() : "";
     });
-    if (Digest::Of(body).Hex() != id) Fail(ErrorKind::kCorrupt, "Cannot use {}: object {} is damaged", path_.string(), id);
+    if (Digest::Of(body).Hex() != id)
+      Fail(ErrorKind::kCorrupt, "Cannot use {}: object {} is damaged", path_.string(), id);
     return body;
   }
 

@@ -1,6 +1,7 @@
 #include "catalog/tree.h"
 
 #include <array>
+#include <bit>
 
 #include "base/digest.h"
 
@@ -12,7 +13,7 @@ constexpr int kMaxDepth = 16;
 constexpr std::size_t kLeafCapacity = 16;
 constexpr std::size_t kCachedNodes = 20'000;
 
-std::size_t ChildFor(const std::string& key, int depth) { return (Digest::Of(key).high >> (4 * depth)) % kFanOut; }
+std::size_t ChildFor(const std::string& key, int depth) { return std::rotr(Digest::Of(key).high, 4 * depth) % kFanOut; }
 
 }  // namespace
 
@@ -55,12 +56,14 @@ ObjectId Trees::Apply(const ObjectId& root, const Changes& changes, Objects& cre
     below.merge(node.contents);
     std::erase_if(below, [](const auto& change) { return !change.second; });
     if (below.empty()) return {};
-    if (below.size() <= kLeafCapacity || depth == kMaxDepth) return AddObject(Encode(TreeNode{.contents = below}), created);
+    if (below.size() <= kLeafCapacity || depth == kMaxDepth)
+      return AddObject(Encode(TreeNode{.contents = below}), created);
     node = {.children = std::vector<ObjectId>(kFanOut)};
   }
   std::array<Changes, kFanOut> by_child;
   for (const auto& change : below) by_child.at(ChildFor(change.first, depth)).insert(change);
-  for (std::size_t i = 0; i < kFanOut; ++i) node.children[i] = Apply(node.children[i], by_child.at(i), created, depth + 1);
+  for (std::size_t i = 0; i < kFanOut; ++i)
+    node.children[i] = Apply(node.children[i], by_child.at(i), created, depth + 1);
   return AddObject(Encode(node), created);
 }
 

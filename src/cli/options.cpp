@@ -40,7 +40,7 @@ std::variant<Options, int> ParseOptions(int argc, char** argv) {
   AddScriptOption(app, options, true);
   app.add_option("--ref", options.reference, "The branch or tag to use (default: main)")->type_name("NAME");
   app.add_option("--format", format, "How to print results (default: table); report is one line of JSON a statement")
-      ->type_name("")
+      ->option_text("table|csv|json|report")
       ->check(CLI::IsMember(formats));
   app.add_flag("--keep-going", options.keep_going, "Go on after an error; the status is still 1");
   app.set_version_flag("--version", "mirrorlake " MIRRORLAKE_VERSION);

@@ -48,8 +48,9 @@ Node Compile(const json& schema, int depth = 0) {
     return node;
   }
   static const std::map<std::string, Node::Kind> kKinds = {
-      {"null", kNull},   {"boolean", kBoolean}, {"int", kLong},    {"long", kLong},   {"float", kFloat},  {"double", kDouble},
-      {"bytes", kBytes}, {"string", kBytes},    {"fixed", kFixed}, {"array", kArray}, {"record", kRecord}};
+      {"null", kNull},   {"boolean", kBoolean}, {"int", kLong},     {"long", kLong},
+      {"float", kFloat}, {"double", kDouble},   {"bytes", kBytes},  {"string", kBytes},
+      {"fixed", kFixed}, {"array", kArray},     {"record", kRecord}};
   const auto kind = kKinds.find(schema.is_object() ? schema.at("type") : schema);
   if (kind == kKinds.end()) Damaged("its schema has a type that manifests do not use");
   Node node{.kind = kind->second};
@@ -213,11 +214,13 @@ Node CompileStored(const std::string& schema) {
 
 }  // namespace
 
+bool Datum::IsNull() const { return std::holds_alternative<std::monostate>(value); }
+
 const Datum& Datum::Field(int id) const {
   static const Datum kAbsent;
   const auto& fields = As<Record>(*this);
-  const auto field = std::ranges::find(fields, id, &Record::value_type::first);
-  return field == fields.end() ? kAbsent : field->second;
+  const auto field = std::ranges::find(fields, id, &Member::field_id);
+  return field == fields.end() ? kAbsent : field->datum;
 }
 
 std::int64_t Datum::Integer() const { return As<std::int64_t>(*this); }

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <functional>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -12,21 +13,27 @@
 namespace mirrorlake::iceberg::avro {
 
 struct Datum;
+struct Member;
 using Array = std::vector<Datum>;
 /// A record's fields by Iceberg field id, as names and positions vary between writers.
-using Record = std::vector<std::pair<int, Datum>>;
+using Record = std::vector<Member>;
 
 /// Booleans, ints and longs are integers; strings, bytes and fixeds are strings.
 struct Datum {
   std::variant<std::monostate, std::int64_t, double, std::string, Array, Record> value;
 
-  bool IsNull() const { return std::holds_alternative<std::monostate>(value); }
+  bool IsNull() const;
   /// A record's field; null if it has none with this id.
   const Datum& Field(int id) const;
   /// These throw `kCorrupt` if the datum is of another type, but a null array is an empty one.
   std::int64_t Integer() const;
   const std::string& Bytes() const;
   const Array& Items() const;
+};
+
+struct Member {
+  int field_id = 0;
+  Datum datum;
 };
 
 using Header = std::map<std::string, std::string>;

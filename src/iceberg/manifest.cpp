@@ -46,7 +46,7 @@ struct MetricMap {
   }
 
   template <class Metric>
-  std::pair<int, Datum> Write(const DataFile& file, const Metric& metric) const {
+  avro::Member Write(const DataFile& file, const Metric& metric) const {
     Array pairs;
     for (const auto& [field, metrics] : file.metrics) {
       Datum value = metric(field, metrics);
@@ -144,8 +144,8 @@ Datum OrNull(const std::optional<T>& value) {
 Datum PartitionValue(const Type& type, const std::optional<Scalar>& value) {
   if (!value) return {};
   if (type.kind == TypeKind::kDecimal) return {ToBigEndian(std::get<Int128>(*value), DecimalBytes(type))};
-  return std::visit(Overloaded{[](Int128 number) { return Number(number); }, [](const auto& same) { return Datum{same}; }},
-                    *value);
+  return std::visit(
+      Overloaded{[](Int128 number) { return Number(number); }, [](const auto& same) { return Datum{same}; }}, *value);
 }
 
 std::optional<Scalar> PartitionValue(const Type& type, const Datum& datum) {
@@ -180,7 +180,8 @@ Datum ToDatum(const TableMetadata& table, const DataFile& file) {
 
 DataFile ToDataFile(const TableMetadata& table, const Datum& datum) {
   if (datum.Field(134).Integer() != 0) Fail(ErrorKind::kUnsupported, "Delete files are not supported");
-  DataFile file{.path = datum.Field(100).Bytes(), .rows = datum.Field(103).Integer(), .bytes = datum.Field(104).Integer()};
+  DataFile file{
+      .path = datum.Field(100).Bytes(), .rows = datum.Field(103).Integer(), .bytes = datum.Field(104).Integer()};
   for (const PartitionField& field : table.partitioning) {
     file.partition.push_back(PartitionValue(table.TypeOf(field), datum.Field(102).Field(field.id)));
   }

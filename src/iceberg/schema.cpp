@@ -1,8 +1,9 @@
 #include "iceberg/schema.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 #include <regex>
 
 #include "base/error.h"

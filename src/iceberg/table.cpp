@@ -120,7 +120,8 @@ Snapshot Table::NextSnapshot(const std::vector<DataFile>& added) const {
   return snapshot;
 }
 
-Table::Contents Table::WriteManifests(StagedFiles& staged, const Snapshot& snapshot, std::vector<DataFile> added) const {
+Table::Contents Table::WriteManifests(StagedFiles& staged, const Snapshot& snapshot,
+                                      std::vector<DataFile> added) const {
   // The new manifest absorbs the last ones while they are no larger than it, as a binary counter carries. So n appends
   // leave log n manifests, and copy each entry log n times.
   std::vector<std::shared_ptr<const Manifest>> kept = Load().manifests;

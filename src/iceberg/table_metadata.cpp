@@ -1,8 +1,9 @@
 #include "iceberg/table_metadata.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cctype>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 
@@ -66,17 +67,16 @@ TableMetadata Parse(const json& in) {
                                .summary = snapshot.at("summary")});
   }
   const SnapshotId last = table.snapshots.empty() ? SnapshotId{} : table.snapshots.back().id;
-  if (in.value("current-snapshot-id", SnapshotId{}) != last) Fail(ErrorKind::kCorrupt, "its current snapshot is missing");
+  if (in.value("current-snapshot-id", SnapshotId{}) != last)
+    Fail(ErrorKind::kCorrupt, "its current snapshot is missing");
   return table;
 }
 
 }  // namespace
 
 void to_json(nlohmann::json& json, const PartitionField& field) {
-  json = {{"source-id", field.source},
-          {"field-id", field.id},
-          {"name", field.name},
-          {"transform", field.transform.Name()}};
+  json = {
+      {"source-id", field.source}, {"field-id", field.id}, {"name", field.name}, {"transform", field.transform.Name()}};
 }
 
 void TableMetadata::PartitionBy(const Field& column, Transform transform) {

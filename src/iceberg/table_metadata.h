@@ -46,7 +46,9 @@ struct TableMetadata {
 
   int SortOrderId() const { return sort_order.empty() ? 0 : 1; }
   /// The type of a partition field's values.
-  Type TypeOf(const PartitionField& field) const { return field.transform.ResultType(schema.Column(field.source).type); }
+  Type TypeOf(const PartitionField& field) const {
+    return field.transform.ResultType(schema.Column(field.source).type);
+  }
 
   /// Adds a partition field, with a name that is legal in Avro and clashes with no other.
   void PartitionBy(const Field& column, Transform transform);

@@ -62,7 +62,8 @@ Transform Transform::Parse(std::string_view name) {
   const auto* const known = std::ranges::find(kFunctions, name.substr(0, bracket));
   Transform transform{.kind = static_cast<Kind>(known - kFunctions.begin())};
   if (bracket != std::string_view::npos) std::from_chars(&name[bracket] + 1, name.end(), transform.size);
-  if (known == kFunctions.end() || transform.Name() != name || (transform.kind >= Kind::kBucket && transform.size < 1)) {
+  if (known == kFunctions.end() || transform.Name() != name ||
+      (transform.kind >= Kind::kBucket && transform.size < 1)) {
     Fail(ErrorKind::kUnsupported,
          "Unknown partition transform {}; there are identity(c), year(c), month(c), day(c), hour(c), void(c), "
          "bucket(n, c) and truncate(n, c), with n above 0",

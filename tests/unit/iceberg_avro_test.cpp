@@ -27,6 +27,7 @@ std::string PlainFile() {
 
 std::string WrittenFile(int count, std::size_t text_size) {
   std::vector<Datum> records;
+  records.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) {
     records.push_back({Record{{1, {std::numeric_limits<std::int64_t>::min() + i}},
                               {2, i % 2 == 0 ? Datum{0.5} : Datum{}},
