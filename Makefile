@@ -8,6 +8,9 @@ PRESET ?= release
 BUILD_DIR := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 FLIGHTS := examples/data/flights-3m.parquet
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h')
+# clang-tools ships without compiler headers such as stddef.h. GCC's will do, all but its SSE intrinsics.
+TIDY_FLAGS = -extra-arg=-idirafter"$$("$(ENV)/bin/g++" -print-file-name=include)" -extra-arg=-U__SSE2__ \
+  -extra-arg=-isystem"$(ENV)/include"
 
 .PHONY: build demo test lint format bench clean
 .DELETE_ON_ERROR:
@@ -25,13 +28,14 @@ test: build .deps/python.done
 	$(BUILD_DIR)/bin/unit_tests --gtest_brief=1
 	$(RUN) MIRRORLAKE=$(BUILD_DIR)/bin/mirrorlake python -m pytest -q tests
 
+# To run clang-tidy on some files only: make lint TIDY=src/sql
 lint: .deps/duckdb.done .deps/python.done
 	$(RUN) clang-format --dry-run --Werror $(CXX_FILES)
 	$(RUN) ruff format --check .
 	$(RUN) ruff check .
 	$(RUN) mypy
 	$(RUN) cmake --preset lint --log-level=WARNING
-	$(RUN) cmake --build --preset lint -- -k 0
+	$(RUN) run-clang-tidy -quiet -p build/lint $(TIDY_FLAGS) $(TIDY)
 
 format: .deps/python.done
 	$(RUN) clang-format -i $(CXX_FILES)
