@@ -81,6 +81,15 @@ Expr GroupKey(std::size_t position, const Expr& key) {
   return Make({.op = Op::kGroupKey, .type = key->type, .args = {key}, .positions = {position}});
 }
 
+Expr WithoutGroupKeys(const Expr& expr) {
+  return Substitute(expr, [](const Expr& part) { return part->op == Op::kGroupKey ? part->args[0] : nullptr; });
+}
+
+bool ReadsOnlyWholeKeys(const Expr& expr) {
+  if (expr->op == Op::kGroupKey) return expr->type->equal_means_same;
+  return expr->op != Op::kAggregate && expr->op != Op::kGrouping && std::ranges::all_of(expr->args, ReadsOnlyWholeKeys);
+}
+
 Expr GroupingOf(const std::vector<std::size_t>& positions) {
   return Make({.op = Op::kGrouping, .type = BigintType(), .name = "grouping", .positions = positions});
 }

@@ -54,6 +54,10 @@ struct Block {
 
 /// The value of the key at `position` in a grouped row. Under grouping sets it may be NULL where the key is not.
 Expr GroupKey(std::size_t position, const Expr& key);
+/// An expression over a grouped row without grouping sets, as one over any of the group's rows.
+Expr WithoutGroupKeys(const Expr& expr);
+/// Whether an expression over a grouped row has the same value over each of the group's rows.
+bool ReadsOnlyWholeKeys(const Expr& expr);
 /// GROUPING() of the keys at these positions.
 Expr GroupingOf(const std::vector<std::size_t>& positions);
 

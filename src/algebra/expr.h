@@ -87,10 +87,10 @@ struct Node {
 
   ColumnRef column;
   std::vector<std::size_t> positions;  ///< Of the keys that a `kGroupKey` or a `kGrouping` speaks of.
-  std::optional<Scalar> value;  ///< A constant, if its type has scalars. For an interval, its microseconds part.
-  bool is_null = false;         ///< A constant NULL.
-  bool distinct = false;        ///< An aggregate with DISTINCT.
-  bool strict = false;          ///< A call or a cast that gives NULL if any argument is NULL.
+  std::optional<Scalar> value;         ///< A constant, if its type has scalars. For an interval, its microseconds part.
+  bool is_null = false;                ///< A constant NULL.
+  bool distinct = false;               ///< An aggregate with DISTINCT.
+  bool strict = false;                 ///< A call or a cast that gives NULL if any argument is NULL.
   /// May differ between two evaluations over the same rows, as `random()` and `now()` do. Spreads to parents.
   bool unstable = false;
 
@@ -131,12 +131,17 @@ void ForEach(Op op, const Expr& expr, const std::function<void(const Expr&)>& vi
 /// For people to read, not for running.
 std::string ToText(const Expr& expr);
 
+/// A function that the engine provides. From a sum, a count and a NULL of the summed type, it gives just what AVG does.
+inline constexpr const char* kFinishAverage = "finish_avg";
+
 /// The engine's arithmetic, so that the algebra needs to know no function.
 class Evaluator {
  public:
   virtual ~Evaluator() = default;
   /// The constant that an expression without columns comes to. Null if evaluating it fails.
   virtual Expr Fold(const Expr& expr) = 0;
+  /// The type of SUM over exact or floating values of this type.
+  virtual TypePtr SumType(const TypePtr& type) = 0;
 };
 
 }  // namespace mirrorlake::algebra

@@ -109,7 +109,8 @@ bool Facts::Proves(const Expr& predicate, int& budget) const {
   const Exprs& args = predicate->args;
   const auto proves = [&](const Expr& part) { return Proves(part, budget); };
   if (predicate->op == Op::kAnd) return std::ranges::all_of(args, proves);
-  if (const std::optional<Range> range = AsRange(predicate); range && range->values.Contains(ValuesOf(range->subject))) {
+  if (const std::optional<Range> range = AsRange(predicate);
+      range && range->values.Contains(ValuesOf(range->subject))) {
     return true;
   }
   if (predicate->op == Op::kOr && std::ranges::any_of(args, proves)) return true;
@@ -122,7 +123,8 @@ bool Facts::Proves(const Expr& predicate, int& budget) const {
   const Exprs operands = sufficient.front()->args;
   if (predicate->op == Op::kLessOrEqual || predicate->op == Op::kNotEqual) {
     sufficient.push_back(Predicate(Op::kLess, operands));
-    sufficient.push_back(Predicate(predicate->op == Op::kNotEqual ? Op::kLess : Op::kEqual, {operands[1], operands[0]}));
+    sufficient.push_back(
+        Predicate(predicate->op == Op::kNotEqual ? Op::kLess : Op::kEqual, {operands[1], operands[0]}));
   }
   return std::ranges::any_of(assumed_, [&](const Expr& fact) { return Contains(sufficient, Canonical(fact)); }) ||
          ProvesByCases(predicate, budget);
@@ -133,7 +135,8 @@ bool Facts::ProvesByCases(const Expr& predicate, int& budget) const {
     const bool holds_in_each = std::ranges::all_of(disjunctions_[i]->args, [&](const Expr& branch) {
       if (--budget < 0) return false;
       Facts one_case = *this;
-      one_case.disjunctions_.erase(one_case.disjunctions_.begin(), one_case.disjunctions_.begin() + static_cast<std::ptrdiff_t>(i) + 1);
+      one_case.disjunctions_.erase(one_case.disjunctions_.begin(),
+                                   one_case.disjunctions_.begin() + static_cast<std::ptrdiff_t>(i) + 1);
       one_case.Assume(branch);
       return one_case.Proves(predicate, budget);
     });

@@ -22,6 +22,8 @@ class Facts {
   ValueSet ValuesOf(const Expr& subject) const;
   /// The expressions that are known to have exactly the value of `expr`, itself included.
   Exprs EqualTo(const Expr& expr) const;
+  /// With each member of a class of equals replaced by the first.
+  Expr Canonical(const Expr& expr) const;
   /// All that is known of the values of bare columns.
   std::map<ColumnRef, ValueSet> ColumnValues() const;
 
@@ -30,8 +32,7 @@ class Facts {
   void AssumeNotNull(const Expr& expr);
   void AssumeEither(const Expr& disjunction);
   void Equate(const Expr& left, const Expr& right);
-  /// With each member of a class of equals replaced by the first.
-  Expr Canonical(const Expr& expr) const;
+
   bool Proves(const Expr& predicate, int& budget) const;
   bool ProvesByCases(const Expr& predicate, int& budget) const;
 

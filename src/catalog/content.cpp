@@ -5,7 +5,7 @@
 namespace mirrorlake::catalog {
 
 std::string KeyOf(ContentKind kind, std::string_view schema, std::string_view name) {
-  constexpr std::string_view kNamespaces = "srrmmt";
+  constexpr std::string_view kNamespaces = "srrmft";
   return Lowercase(schema) + '\0' + kNamespaces[static_cast<std::size_t>(kind)] + Lowercase(name);
 }
 

@@ -1,0 +1,80 @@
+#include "engine/accelerate/anchor.h"
+
+#include <duckdb/optimizer/cte_inlining.hpp>
+#include <duckdb/optimizer/optimizer.hpp>
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/planner/planner.hpp>
+
+#include "base/text.h"
+#include "engine/catalog/lake_transaction.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+bool HasCte(const LogicalOperator& op) {
+  return op.type == LogicalOperatorType::LOGICAL_MATERIALIZED_CTE ||
+         std::ranges::any_of(op.children, [](const auto& child) { return HasCte(*child); });
+}
+
+string FingerprintOf(ClientContext& context, const algebra::Block& block, bool reads_time_zone) {
+  Digester digester;
+  digester.Add(block.Identity());
+  for (const Expr& output : block.outputs) digester.Add(output->digest);
+  // These choose among implementations of a function without leaving a trace in the plan.
+  std::vector<const char*> settings = {"ieee_floating_point_ops", "default_collation", "default_order",
+                                       "default_null_order"};
+  if (reads_time_zone) settings.insert(settings.end(), {"TimeZone", "Calendar"});
+  for (const char* setting : settings) {
+    Value value;
+    context.TryGetCurrentSetting(setting, value);
+    digester.Add(value.ToString());
+  }
+  return digester.Finish().Hex();
+}
+
+}  // namespace
+
+string DefinitionQuery(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition) {
+  const string from = std::format("FROM {}.{}.{}", kCatalogName, QuoteName(dataset.schema), QuoteName(dataset.name));
+  if (definition.kind == catalog::ReflectionKind::kRaw) {
+    return std::format("SELECT {} {}", definition.display.empty() ? "*" : Join(definition.display, ", ", QuoteName),
+                       from);
+  }
+  std::vector<string> columns;
+  for (const catalog::Dimension& dimension : definition.dimensions) {
+    const string name = QuoteName(dimension.column);
+    columns.push_back(dimension.by_day ? std::format("CAST({0} AS DATE) AS {0}", name) : name);
+  }
+  columns.emplace_back("count(*) AS row_count");
+  for (const catalog::Measure& measure : definition.measures) {
+    for (const catalog::MeasureKind kind : measure.kinds) {
+      const string function = Lowercase(NameOf(kind));
+      columns.push_back(
+          std::format("{}({}) AS {}", function, QuoteName(measure.column), QuoteName(function + "_" + measure.column)));
+    }
+  }
+  return std::format("SELECT {} {} GROUP BY ALL", Join(columns, ", "), from);
+}
+
+void InlineCtes(Binder& binder, unique_ptr<LogicalOperator>& plan) {
+  if (!HasCte(*plan)) return;
+  Optimizer optimizer(binder, binder.context);
+  plan = CTEInlining(optimizer).Optimize(std::move(plan));
+}
+
+Anchor::Anchor(ClientContext& context, const catalog::Content& dataset, const catalog::ReflectionDefinition& definition)
+    : lifter_(context, Lifetime::kAnchor) {
+  Parser parser;
+  parser.ParseQuery(DefinitionQuery(dataset, definition));
+  Planner planner(context);
+  planner.CreatePlan(std::move(parser.statements.at(0)));
+  plan_ = std::move(planner.plan);
+  InlineCtes(*planner.binder, plan_);
+  ForEachScan(*plan_, [&](const ScanTarget& scan) { inputs_[scan.key] = scan.table->iceberg().data_version(); });
+  block_ = lifter_.Lift(*plan_);
+  fingerprint_ = FingerprintOf(context, block_, lifter_.expressions().reads_time_zone());
+  keeps_order_ =
+      definition.layout.KeepsRowOrder() && block_.sources.size() == 1 && !block_.grouping && !lifter_.dropped_order();
+}
+
+}  // namespace mirrorlake::engine

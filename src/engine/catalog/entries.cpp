@@ -1,0 +1,108 @@
+#include "engine/catalog/entries.h"
+
+#include <duckdb/catalog/catalog_entry/scalar_macro_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/table_macro_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/type_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
+#include <duckdb/parser/parsed_data/create_macro_info.hpp>
+#include <duckdb/parser/parsed_data/create_view_info.hpp>
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/statement/create_statement.hpp>
+#include <duckdb/storage/table_storage_info.hpp>
+
+#include "engine/common/serial.h"
+#include "engine/scan/lake_scan.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+using catalog::ContentKind;
+
+/// The view is bound when it is first used, so that one whose tables are gone harms nothing else.
+std::shared_ptr<CatalogEntry> MakeView(SchemaCatalogEntry& schema, const catalog::Content& content) {
+  Parser parser;
+  parser.ParseQuery(content.definition);
+  if (parser.statements.size() != 1 || parser.statements[0]->type != StatementType::CREATE_STATEMENT) {
+    throw IOException("The stored definition of view %s is not one CREATE VIEW", content.FullName());
+  }
+  auto& info = parser.statements[0]->Cast<CreateStatement>().info->Cast<CreateViewInfo>();
+  info.view_name = content.name;
+  return std::make_shared<ViewCatalogEntry>(schema.catalog, schema, info);
+}
+
+}  // namespace
+
+std::optional<ContentKind> KindOf(CatalogType type) {
+  switch (type) {
+    case CatalogType::TABLE_ENTRY: return ContentKind::kTable;
+    case CatalogType::VIEW_ENTRY: return ContentKind::kView;
+    case CatalogType::SCALAR_FUNCTION_ENTRY:
+    case CatalogType::AGGREGATE_FUNCTION_ENTRY:
+    case CatalogType::MACRO_ENTRY: return ContentKind::kMacro;
+    case CatalogType::TABLE_FUNCTION_ENTRY:
+    case CatalogType::TABLE_MACRO_ENTRY: return ContentKind::kTableMacro;
+    case CatalogType::TYPE_ENTRY: return ContentKind::kType;
+    default: return std::nullopt;
+  }
+}
+
+CatalogType TypeOf(ContentKind kind) {
+  switch (kind) {
+    case ContentKind::kSchema: return CatalogType::SCHEMA_ENTRY;
+    case ContentKind::kTable: return CatalogType::TABLE_ENTRY;
+    case ContentKind::kView: return CatalogType::VIEW_ENTRY;
+    case ContentKind::kMacro: return CatalogType::MACRO_ENTRY;
+    case ContentKind::kTableMacro: return CatalogType::TABLE_MACRO_ENTRY;
+    default: return CatalogType::TYPE_ENTRY;
+  }
+}
+
+std::string DefinitionOf(const CreateInfo& info) {
+  if (info.type != CatalogType::VIEW_ENTRY) return ToSerial(info);
+  // As it was written: printing a query back can change the names of its columns.
+  return info.sql.empty() ? info.ToString() : info.sql;
+}
+
+std::shared_ptr<CatalogEntry> MakeEntry(SchemaCatalogEntry& schema, const catalog::Content& content, OpenLake& lake) {
+  if (content.kind == ContentKind::kView) return MakeView(schema, content);
+  if (content.kind == ContentKind::kTable) {
+    TablePtr table = WithDuckErrors([&] { return lake.Table(content.definition); });
+    CreateTableInfo info(schema, content.name);
+    table->Describe(info);
+    return std::make_shared<TableEntry>(schema, info, content.Key(), std::move(table));
+  }
+  const unique_ptr<CreateInfo> info = FromSerial<CreateInfo>(content.definition);
+  if (content.kind == ContentKind::kType) {
+    return std::make_shared<TypeCatalogEntry>(schema.catalog, schema, info->Cast<CreateTypeInfo>());
+  }
+  if (content.kind == ContentKind::kMacro) {
+    return std::make_shared<ScalarMacroCatalogEntry>(schema.catalog, schema, info->Cast<CreateMacroInfo>());
+  }
+  return std::make_shared<TableMacroCatalogEntry>(schema.catalog, schema, info->Cast<CreateMacroInfo>());
+}
+
+TableFunction TableEntry::GetScanFunction(ClientContext& context, unique_ptr<FunctionData>& bind_data) {
+  auto target = make_uniq<ScanTarget>();
+  target->table = table_;
+  target->name = schema.name + "." + name;
+  target->key = key_;
+  target->entry = this;
+  target->Enrol(context);
+  bind_data = std::move(target);
+  return LakeScan();
+}
+
+unique_ptr<BaseStatistics> TableEntry::GetStatistics(ClientContext& /*context*/, column_t column) {
+  return table_->Statistics(column);
+}
+
+TableStorageInfo TableEntry::GetStorageInfo(ClientContext& /*context*/) {
+  TableStorageInfo info;
+  info.cardinality = static_cast<idx_t>(table_->iceberg().rows());
+  return info;
+}
+
+virtual_column_map_t TableEntry::GetVirtualColumns() const { return LakeVirtualColumns(); }
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+
+#include "engine/catalog/lake_transaction.h"
+
+namespace mirrorlake::engine {
+
+[[noreturn]] void RefuseFeature(const string& feature);
+
+/// A name under which the transaction's contents are looked up. It holds none itself, so one serves all sessions.
+class SchemaEntry final : public SchemaCatalogEntry {
+ public:
+  SchemaEntry(Catalog& owner, CreateSchemaInfo& info, OpenLake& lake) : SchemaCatalogEntry(owner, info), lake_(lake) {}
+
+  /// Whether to go on with a CREATE, by what exists and what the statement says to do then.
+  bool MayCreate(LakeTransaction& transaction, catalog::ContentKind kind, const string& entry_name,
+                 OnCreateConflict on_conflict) const;
+  /// Adds or replaces a content. A replaced one keeps its id, and so its reflections.
+  void Put(LakeTransaction& transaction, catalog::ContentKind kind, const string& entry_name, string definition) const;
+
+  optional_ptr<CatalogEntry> LookupEntry(CatalogTransaction transaction, const EntryLookupInfo& lookup) override;
+  void Scan(ClientContext& context, CatalogType entry_type, const std::function<void(CatalogEntry&)>& visit) override;
+  void Scan(CatalogType entry_type, const std::function<void(CatalogEntry&)>& visit) override;
+  void DropEntry(ClientContext& context, DropInfo& info) override;
+  void Alter(CatalogTransaction transaction, AlterInfo& info) override;
+
+  optional_ptr<CatalogEntry> CreateTable(CatalogTransaction transaction, BoundCreateTableInfo& info) override;
+  optional_ptr<CatalogEntry> CreateView(CatalogTransaction transaction, CreateViewInfo& info) override;
+  optional_ptr<CatalogEntry> CreateFunction(CatalogTransaction transaction, CreateFunctionInfo& info) override;
+  optional_ptr<CatalogEntry> CreateType(CatalogTransaction transaction, CreateTypeInfo& info) override;
+
+  optional_ptr<CatalogEntry> CreateIndex(CatalogTransaction /*transaction*/, CreateIndexInfo& /*info*/,
+                                         TableCatalogEntry& /*table*/) override {
+    RefuseFeature("An index");
+  }
+  optional_ptr<CatalogEntry> CreateSequence(CatalogTransaction /*transaction*/, CreateSequenceInfo& /*info*/) override {
+    RefuseFeature("A sequence");
+  }
+  optional_ptr<CatalogEntry> CreateTableFunction(CatalogTransaction /*transaction*/,
+                                                 CreateTableFunctionInfo& /*info*/) override {
+    RefuseFeature("A table function");
+  }
+  optional_ptr<CatalogEntry> CreateCopyFunction(CatalogTransaction /*transaction*/,
+                                                CreateCopyFunctionInfo& /*info*/) override {
+    RefuseFeature("A copy function");
+  }
+  optional_ptr<CatalogEntry> CreatePragmaFunction(CatalogTransaction /*transaction*/,
+                                                  CreatePragmaFunctionInfo& /*info*/) override {
+    RefuseFeature("A pragma");
+  }
+  optional_ptr<CatalogEntry> CreateCollation(CatalogTransaction /*transaction*/,
+                                             CreateCollationInfo& /*info*/) override {
+    RefuseFeature("A collation");
+  }
+
+ private:
+  struct Cached {
+    catalog::ContentPtr content;
+    std::shared_ptr<CatalogEntry> entry;
+  };
+
+  bool IsSystem() const { return name == kSystemSchema; }
+  CatalogEntry& EntryOf(LakeTransaction& transaction, const catalog::ContentPtr& content);
+  optional_ptr<CatalogEntry> FindSystemTable(const string& table_name);
+  optional_ptr<CatalogEntry> Create(CatalogTransaction transaction, const string& entry_name, const CreateInfo& info);
+
+  OpenLake& lake_;
+  std::mutex mutex_;
+  /// The version last used, by key.
+  std::map<string, Cached> entries_;
+};
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/common/duck.h"
+#include "engine/system_table.h"
+
+namespace mirrorlake::engine {
+
+std::shared_ptr<CatalogEntry> MakeSystemEntry(SchemaCatalogEntry& schema, const SystemTable& table);
+
+const TableFunction& SystemScan();
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,35 @@
+#pragma once
+
+// DuckDB's headers that most of the engine needs. They are precompiled.
+#include <duckdb.hpp>
+#include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
+#include <duckdb/execution/expression_executor.hpp>
+#include <duckdb/planner/binder.hpp>
+#include <duckdb/planner/expression/list.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
+
+#include "base/error.h"
+
+namespace mirrorlake::engine {
+
+// Within the engine a bare `vector` or `unique_ptr` is DuckDB's, and ours are spelled `std::`.
+using namespace duckdb;
+using duckdb::LogicalType;  // Parquet's headers bring a second one.
+
+/// DuckDB keeps the kind only of its own exceptions, so ours are converted where they would pass through it.
+template <class Work>
+auto WithDuckErrors(const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    const string message = error.what();
+    switch (error.kind()) {
+      case ErrorKind::kIo:
+      case ErrorKind::kCorrupt: throw IOException(message);
+      case ErrorKind::kUnsupported: throw NotImplementedException(message);
+      default: throw InvalidInputException(message);
+    }
+  }
+}
+
+}  // namespace mirrorlake::engine

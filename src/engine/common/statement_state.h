@@ -1,0 +1,74 @@
+#pragma once
+
+#include <duckdb/main/client_context_state.hpp>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "base/staged_files.h"
+#include "catalog/reflection.h"
+#include "engine/common/duck.h"
+#include "engine/engine.h"
+
+namespace mirrorlake::engine {
+
+/// A CREATE TABLE AS that fills a materialization instead of a table.
+struct MaterializationBuild {
+  const catalog::Content& dataset;
+  const catalog::ReflectionDefinition& definition;
+  StagedFiles& staged;
+  catalog::Materialization result;
+};
+
+/// What the scans of one statement did. They run on many threads.
+struct ScanCounters {
+  std::atomic<int64_t> rows_scanned = 0;
+  std::atomic<int64_t> rows_total = 0;
+  std::atomic<int64_t> blocks_scanned = 0;
+  std::atomic<int64_t> blocks_skipped = 0;
+  std::atomic<int64_t> files_skipped = 0;
+};
+
+/// All that a session and DuckDB's callbacks tell each other about the running statement.
+struct StatementState {
+  catalog::Layout layout;
+  MaterializationBuild* build = nullptr;
+  bool may_use_reflections = true;
+  bool wants_verdicts = false;
+
+  std::vector<std::string> datasets;
+  std::vector<std::string> reflections;
+  std::vector<ReflectionVerdict> verdicts;
+  std::string acceleration_note;
+  /// DuckDB reports every failed commit as a conflict.
+  std::optional<Error> commit_failure;
+  /// DuckDB copies plans by serializing them. Ours serialize as a position here.
+  std::vector<unique_ptr<FunctionData>> bound_scans;
+  ScanCounters counters;
+
+  std::mutex mutex;  ///< For the rest, while the statement executes.
+  /// The rows of tables by data version, until a scan of them starts. The optimizer drops scans that can find nothing.
+  std::map<std::string, int64_t> unscanned_rows;
+  std::vector<std::string> damaged_materializations;
+};
+
+class SessionState final : public ClientContextState {
+ public:
+  static constexpr const char* kKey = "mirrorlake";
+
+  explicit SessionState(std::string reference_name) : reference(std::move(reference_name)) {}
+
+  static SessionState& Of(ClientContext& context) {
+    return *context.registered_state->GetOrCreate<SessionState>(kKey, catalog::kMainBranch);
+  }
+
+  std::string reference;
+  /// Rises with every statement that might change what a name or an expression binds to.
+  uint64_t generation = 0;
+  std::unique_ptr<StatementState> statement = std::make_unique<StatementState>();
+};
+
+inline StatementState& CurrentStatement(ClientContext& context) { return *SessionState::Of(context).statement; }
+
+}  // namespace mirrorlake::engine

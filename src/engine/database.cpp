@@ -1,0 +1,67 @@
+#include "engine/database.h"
+
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/main/extension_helper.hpp>
+
+#include "engine/accelerate/accelerator.h"
+#include "engine/accelerate/candidates.h"
+#include "engine/catalog/lake_catalog.h"
+#include "engine/catalog/lake_transaction.h"
+#include "engine/catalog/system_entry.h"
+#include "engine/guarded_file_system.h"
+#include "engine/plan/finish_average.h"
+#include "engine/scan/lake_scan.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+ErrorKind KindOf(ExceptionType type) {
+  switch (type) {
+    case ExceptionType::NOT_IMPLEMENTED: return ErrorKind::kUnsupported;
+    case ExceptionType::INTERRUPT: return ErrorKind::kCancelled;
+    case ExceptionType::IO: return ErrorKind::kIo;
+    case ExceptionType::INTERNAL:
+    case ExceptionType::FATAL: return ErrorKind::kInternal;
+    default: return ErrorKind::kInvalid;
+  }
+}
+
+DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables) {
+  // Made only if a query spills, and one for each process.
+  const Path scratch = root / ("spill-" + NewUuid());
+  DBConfig config;
+  config.options.database_type = kStorageType;
+  config.options.temporary_directory = scratch;
+  config.options.load_extensions = false;
+  config.file_system = GuardedFileSystem(root, scratch);
+  // We cache decoded columns instead of files, and download nothing.
+  for (const char* setting :
+       {"enable_external_file_cache", "autoinstall_known_extensions", "autoload_known_extensions"}) {
+    config.SetOptionByName(setting, Value::BOOLEAN(false));
+  }
+  RegisterCatalog(config, make_shared_ptr<OpenLake>(root, catalog, std::move(system_tables), IsFresh));
+
+  DuckDB duck(kCatalogName, &config);
+  for (const char* built_in : {"core_functions", "parquet", "json", "icu", "jemalloc"})
+    ExtensionHelper::LoadExtension(duck, built_in);
+  RegisterAccelerator(duck.instance->config);
+  ExtensionLoader loader(*duck.instance, kStorageType);
+  loader.RegisterFunction(LakeScan());
+  loader.RegisterFunction(SystemScan());
+  loader.RegisterFunction(FinishAverage());
+  return duck;
+}
+
+}  // namespace
+
+void Rethrow(const ErrorData& error) {
+  const bool is_untyped = error.Type() == ExceptionType::INVALID;
+  throw Error(KindOf(error.Type()), is_untyped ? error.RawMessage() : error.Message());
+}
+
+Database::Database(const Path& root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables)
+    : parts_(WithOurErrors([&] { return std::make_unique<Parts>(Start(root, catalog, std::move(system_tables))); })) {}
+
+Database::~Database() = default;
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/file_system.h"
+#include "base/rows.h"
+#include "base/staged_files.h"
+#include "catalog/catalog.h"
+#include "catalog/job.h"
+#include "engine/system_table.h"
+#include "rewrite/choice.h"
+
+/// The DuckDB adapter. This header and `system_table.h` are all that other layers see of it.
+namespace mirrorlake::engine {
+
+/// A DuckDB instance whose default catalog is the lake. Thread-safe.
+class Database {
+ public:
+  /// `root` is the lake's canonical path.
+  Database(const Path& root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+ private:
+  friend class Session;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+struct DatasetColumn {
+  std::string name;
+  algebra::TypePtr type;
+  bool is_collection = false;  ///< A list or a map.
+};
+
+struct RunOptions {
+  catalog::Layout layout;  ///< For CREATE TABLE.
+  bool may_use_reflections = true;
+};
+
+/// What a reflection would be built from now.
+struct Binding {
+  std::string fingerprint;
+  /// The functions, such as `random`, on which some of it depends, and which keep that part from being served.
+  std::vector<std::string> unstable_functions;
+  bool has_unstable_rows = false;
+};
+
+struct ReflectionVerdict {
+  std::string reflection;
+  rewrite::Verdict verdict;
+};
+
+/// One client's connection. Every failure is an `Error`.
+class Session {
+ public:
+  Session(Database& database, const std::string& reference);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  /// Runs DuckDB's SQL to its end, and adds what it read to `job`, even if it fails.
+  std::unique_ptr<Rows> Run(const std::string& sql, const RunOptions& options, catalog::Job& job);
+  /// Plans a query, and tells what became of each reflection on the tables that it reads.
+  std::vector<ReflectionVerdict> ExplainReflections(const std::string& query);
+  /// The ids of the materializations that the latest statement found unreadable.
+  std::vector<std::string> DamagedMaterializations() const;
+
+  /// The lake's table or view that a query would find under this name.
+  catalog::ContentPtr FindDataset(const std::vector<std::string>& name);
+  std::vector<DatasetColumn> Describe(const catalog::Content& dataset);
+  Binding Bind(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition);
+  /// Writes a reflection's rows. The files are among `staged`, for the caller to keep once the catalog has them.
+  catalog::Materialization Materialize(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition,
+                                       StagedFiles& staged, catalog::Job& job);
+
+  bool InTransaction() const;
+  void Interrupt() noexcept;
+  void OnProgress(std::function<void(double)> report);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+/// Whether a failure of the rewriter or of a materialization fails the query, as tests want, instead of being bypassed.
+bool IsStrict();
+
+}  // namespace mirrorlake::engine

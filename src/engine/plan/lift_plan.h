@@ -1,0 +1,66 @@
+#pragma once
+
+#include "algebra/block.h"
+#include "engine/plan/lift_expression.h"
+#include "engine/scan/lake_scan.h"
+
+namespace mirrorlake::engine {
+
+/// The handle of a block's source.
+struct SourceHandle {
+  /// Null for a materialization, which is in no plan yet.
+  LogicalOperator* op = nullptr;
+  std::map<uint64_t, ColumnBinding> bindings;  ///< By column key.
+  /// Set if the source is a table, whose columns' keys are their field ids.
+  const ScanTarget* target = nullptr;
+  bool is_sorted = false;  ///< An ORDER BY within it gives its rows an order that users count on.
+
+  static const SourceHandle& Of(const algebra::Source& source) {
+    return *static_cast<const SourceHandle*>(source.handle);
+  }
+};
+
+/// Turns a bound plan that is not yet optimized into blocks. Queries and anchors go through this same code, which is
+/// why they match. The blocks point into the plan and into this object.
+class PlanLifter {
+ public:
+  PlanLifter(ClientContext& context, Lifetime lifetime) : expressions_(context, lifetime) {}
+
+  /// The largest block that ends at `op`, with one output for each of its column bindings. If the algebra cannot open
+  /// the operator, that is a block whose one source is the operator itself.
+  const algebra::Block& Lift(LogicalOperator& op);
+
+  ExpressionLifter& expressions() { return expressions_; }
+  /// Whether an anchor's ORDER BY was left out of its block.
+  bool dropped_order() const { return dropped_order_; }
+  /// The first thing met that can never be known to hold the same rows twice, if any.
+  const string& unidentified() const { return unidentified_; }
+
+ private:
+  using Block = algebra::Block;
+
+  Block LiftOperator(LogicalOperator& op);
+  Block LiftTable(LogicalGet& get, const ScanTarget& target);
+  Block LiftFilter(LogicalOperator& op);
+  Block LiftAggregate(LogicalOperator& op);
+  Block LiftDistinct(LogicalOperator& op);
+  Block LiftJoin(LogicalOperator& op, JoinType type);
+  Block LiftOpaque(LogicalOperator& op);
+  /// The operator's block if it does not group, or else one that reads it as a source.
+  Block Ungrouped(LogicalOperator& op);
+  Block AsSource(LogicalOperator& op);
+  Block ReadSource(LogicalOperator& op, algebra::Source source, const Exprs& values);
+  Exprs JoinConditions(LogicalOperator& op, const Scope& scope);
+
+  ExpressionLifter expressions_;
+  std::map<const LogicalOperator*, Block> blocks_;
+  std::deque<SourceHandle> handles_;
+  int opaque_depth_ = 0;
+  bool dropped_order_ = false;
+  string unidentified_;
+};
+
+/// Calls `visit` with the target of each scan of the lake in a plan.
+void ForEachScan(const LogicalOperator& plan, const std::function<void(const ScanTarget&)>& visit);
+
+}  // namespace mirrorlake::engine

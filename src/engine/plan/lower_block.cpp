@@ -1,0 +1,155 @@
+#include "engine/plan/lower_block.h"
+
+#include <duckdb/planner/operator/logical_aggregate.hpp>
+#include <duckdb/planner/operator/logical_comparison_join.hpp>
+#include <duckdb/planner/operator/logical_cross_product.hpp>
+#include <duckdb/planner/operator/logical_filter.hpp>
+#include <duckdb/planner/operator/logical_projection.hpp>
+
+#include "engine/plan/lower_expression.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+using Expressions = vector<unique_ptr<Expression>>;
+using Plan = unique_ptr<LogicalOperator>;
+
+Plan* Search(const LogicalOperator& op, Plan& plan) {
+  if (plan.get() == &op) return &plan;
+  for (idx_t i = 0; plan && i < plan->children.size(); ++i) {
+    if (Plan* owner = Search(op, plan->children[i])) return owner;
+  }
+  return nullptr;
+}
+
+Plan Above(Plan parent, Plan child) {
+  parent->children.push_back(std::move(child));
+  return parent;
+}
+
+Plan Filtered(Plan input, Expressions predicates) {
+  if (predicates.empty()) return input;
+  auto filter = make_uniq<LogicalFilter>();
+  filter->expressions = std::move(predicates);
+  return Above(std::move(filter), std::move(input));
+}
+
+class BlockLowerer {
+ public:
+  BlockLowerer(Binder& binder, const algebra::Block& block)
+      : binder_(binder), block_(block), scans_(block.sources.size()) {
+    for (idx_t i = 0; i < scans_.size(); ++i) {
+      const SourceHandle& handle = SourceHandle::Of(block.sources[i]);
+      if (handle.op == nullptr) scans_[i] = NewScan(*handle.target);
+    }
+  }
+
+  Plan Run(Plan& old) {
+    const InputResolver rows = [&](const Expr& part) { return ReadColumn(part); };
+    const InputResolver groups = [&](const Expr& part) { return ReadGroup(part, rows); };
+    Expressions joins;
+    for (const algebra::Source& source : block_.sources) {
+      joins.push_back(source.left_join_on
+                          ? LowerExpression(binder_.context, algebra::Predicate(Op::kAnd, *source.left_join_on), rows)
+                          : nullptr);
+    }
+    Expressions predicates = LowerAll(block_.predicates, rows);
+    if (block_.grouping) StartAggregate(*block_.grouping, rows);
+    Expressions having = LowerAll(block_.having, groups);
+    Expressions outputs = LowerAll(block_.outputs, aggregate_ ? groups : rows);
+
+    Plan plan = TakeSource(0, old);
+    for (idx_t i = 1; i < joins.size(); ++i) {
+      plan = joins[i] ? LogicalComparisonJoin::CreateJoin(binder_.context, JoinType::LEFT, JoinRefType::REGULAR,
+                                                          std::move(plan), TakeSource(i, old), std::move(joins[i]))
+                      : LogicalCrossProduct::Create(std::move(plan), TakeSource(i, old));
+    }
+    plan = Filtered(std::move(plan), std::move(predicates));
+    if (aggregate_) plan = Filtered(Above(std::move(aggregate_), std::move(plan)), std::move(having));
+    return Above(make_uniq<LogicalProjection>(binder_.GenerateTableIndex(), std::move(outputs)), std::move(plan));
+  }
+
+ private:
+  unique_ptr<LogicalGet> NewScan(const ScanTarget& target) {
+    auto data = make_uniq<ScanTarget>(target);
+    data->Enrol(binder_.context);
+    return make_uniq<LogicalGet>(binder_.GenerateTableIndex(), LakeScan(), std::move(data), target.table->types(),
+                                 target.table->Names(), LakeVirtualColumns());
+  }
+
+  Plan TakeSource(idx_t position, Plan& old) {
+    if (scans_[position]) return std::move(scans_[position]);
+    return std::move(OwnerOf(*SourceHandle::Of(block_.sources[position]).op, old));
+  }
+
+  Expressions LowerAll(const Exprs& exprs, const InputResolver& resolve) {
+    Expressions lowered;
+    for (const Expr& expr : exprs) lowered.push_back(LowerExpression(binder_.context, expr, resolve));
+    return lowered;
+  }
+
+  unique_ptr<Expression> ReadColumn(const Expr& part) {
+    if (part->op != Op::kColumn) return nullptr;
+    const SourceHandle& handle = SourceHandle::Of(block_.sources[part->column.source]);
+    const unique_ptr<LogicalGet>& scan = scans_[part->column.source];
+    if (!scan)
+      return make_uniq<BoundColumnRefExpression>(part->name, ToDuck(*part->type), handle.bindings.at(part->column.key));
+    const idx_t column =
+        handle.target->table->iceberg().metadata().schema.PositionOf(static_cast<FieldId>(part->column.key));
+    const vector<ColumnIndex>& read = scan->GetColumnIds();
+    const auto position =
+        static_cast<idx_t>(std::ranges::find(read, column, &ColumnIndex::GetPrimaryIndex) - read.begin());
+    if (position == read.size()) scan->AddColumnId(column);
+    return make_uniq<BoundColumnRefExpression>(part->name, scan->returned_types[column],
+                                               ColumnBinding(scan->table_index, position));
+  }
+
+  void StartAggregate(const algebra::Grouping& grouping, const InputResolver& rows) {
+    const idx_t group_index = binder_.GenerateTableIndex();
+    aggregate_ = make_uniq<LogicalAggregate>(group_index, binder_.GenerateTableIndex(), Expressions());
+    aggregate_->groupings_index = binder_.GenerateTableIndex();
+    aggregate_->groups = LowerAll(grouping.keys, rows);
+    for (const auto& set : grouping.sets) aggregate_->grouping_sets.emplace_back(set.begin(), set.end());
+    if (!grouping.sets.empty() || grouping.keys.empty()) return;
+    GroupingSet& all = aggregate_->grouping_sets.emplace_back();
+    for (idx_t i = 0; i < grouping.keys.size(); ++i) all.insert(i);
+  }
+
+  unique_ptr<Expression> ReadGroup(const Expr& part, const InputResolver& rows) {
+    const auto reference = [](const LogicalType& type, idx_t table, idx_t column) {
+      return make_uniq<BoundColumnRefExpression>(type, ColumnBinding(table, column));
+    };
+    if (part->op == Op::kGroupKey) {
+      return reference(aggregate_->groups[part->positions[0]]->return_type, aggregate_->group_index,
+                       part->positions[0]);
+    }
+    if (part->op == Op::kGrouping) {
+      aggregate_->grouping_functions.emplace_back(part->positions.begin(), part->positions.end());
+      return reference(LogicalType::BIGINT, aggregate_->groupings_index, aggregate_->grouping_functions.size() - 1);
+    }
+    if (part->op != Op::kAggregate) return nullptr;
+    Expressions& computed = aggregate_->expressions;
+    const auto [known, is_new] = aggregates_.try_emplace(part->digest, computed.size());
+    if (is_new) computed.push_back(LowerExpression(binder_.context, part, rows));
+    return reference(computed[known->second]->return_type, aggregate_->aggregate_index, known->second);
+  }
+
+  Binder& binder_;
+  const algebra::Block& block_;
+  /// For each source that is a materialization.
+  std::vector<unique_ptr<LogicalGet>> scans_;
+  unique_ptr<LogicalAggregate> aggregate_;
+  std::map<Digest, idx_t> aggregates_;
+};
+
+}  // namespace
+
+Plan LowerBlock(Binder& binder, const algebra::Block& block, Plan& old) { return BlockLowerer(binder, block).Run(old); }
+
+Plan& OwnerOf(const LogicalOperator& op, Plan& plan) {
+  Plan* owner = Search(op, plan);
+  if (owner == nullptr) Fail(ErrorKind::kInternal, "A source has gone from its plan");
+  return *owner;
+}
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,56 @@
+#pragma once
+
+// GCC warns of a member that DuckDB's cache copies and never reads.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <duckdb/storage/object_cache.hpp>
+#pragma GCC diagnostic pop
+
+#include "engine/common/duck.h"
+#include "engine/scan/codes.h"
+
+namespace mirrorlake::engine {
+
+/// One column of one block, decoded into the form that is quickest to filter and to hand out. Immutable.
+class BlockColumn final : public ObjectCacheEntry {
+ public:
+  enum class Form : uint8_t {
+    kPacked,      ///< Integers of any kind as `base + code`. NULL, if there is any, is the largest code.
+    kDictionary,  ///< Texts as positions in a dictionary.
+    kFlat,
+  };
+
+  /// Takes a flat vector that owns its strings, and packs it if it can.
+  BlockColumn(Vector values, idx_t rows);
+  BlockColumn(Vector& dictionary, const std::vector<uint32_t>& positions);
+
+  /// Makes `out`, which is flat and has room, hold these rows. It may share this column's memory.
+  void Gather(RowSpan rows, Vector& out) const;
+
+  Form form() const { return form_; }
+  const Codes& codes() const { return codes_; }
+  Int128 base() const { return base_; }
+  bool has_null_code() const { return has_null_code_; }
+  const Vector& dictionary() const { return dictionary_->data; }
+
+  static string ObjectType() { return "mirrorlake_column"; }
+  string GetObjectType() override { return ObjectType(); }
+  optional_idx GetEstimatedCacheMemory() const override { return bytes_; }
+
+ private:
+  bool TryPack(Vector& values, idx_t rows);
+  void GatherPacked(RowSpan rows, Vector& out) const;
+  void GatherFlat(RowSpan rows, Vector& out) const;
+
+  Form form_ = Form::kFlat;
+  Codes codes_;
+  Int128 base_ = 0;
+  bool has_null_code_ = false;
+  buffer_ptr<VectorChildBuffer> dictionary_;
+  unique_ptr<Vector> flat_;
+  idx_t bytes_ = 0;
+};
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "algebra/value_set.h"
+#include "engine/scan/block_reader.h"
+
+namespace mirrorlake::engine {
+
+/// The values that a scan wants, by column of the table.
+using WantedValues = std::vector<std::pair<idx_t, algebra::ValueSet>>;
+
+/// The blocks of a table that may hold wanted rows, in order. A footer is opened only when its file's turn comes.
+class BlockQueue {
+ public:
+  struct Item {
+    shared_ptr<FileIndex> file;
+    idx_t block = 0;
+    int64_t first_row = 0;  ///< In the table.
+
+    const FileIndex::Block& about() const { return file->blocks[block]; }
+  };
+
+  BlockQueue(ClientContext& context, const LakeTable& table, const WantedValues& wanted);
+
+  /// `wanted` may have narrowed since the last call.
+  std::optional<Item> Next(const WantedValues& wanted);
+
+  /// The rows of the files that were not ruled out at the start.
+  int64_t most_rows() const { return most_rows_; }
+  int64_t files_skipped() const { return files_skipped_; }
+  int64_t blocks_skipped() const { return blocks_skipped_; }
+
+ private:
+  struct File {
+    const iceberg::DataFile* entry;
+    int64_t first_row;
+  };
+
+  bool MayPass(const iceberg::DataFile& file, const WantedValues& wanted) const;
+  bool MayPass(const FileIndex::Block& block, const WantedValues& wanted) const;
+
+  const LakeTable& table_;
+  BlockReader reader_;
+  std::vector<File> files_;
+  idx_t next_file_ = 0;
+  shared_ptr<FileIndex> open_file_;
+  idx_t next_block_ = 0;
+  int64_t most_rows_ = 0;
+  int64_t files_skipped_ = 0;
+  int64_t blocks_skipped_ = 0;
+};
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,238 @@
+#include "engine/scan/lake_scan.h"
+
+#include <deque>
+
+#include "engine/scan/block_queue.h"
+#include "engine/scan/row_filter.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+constexpr const char* kName = "lake_scan";
+/// Fewer rows than this are done before a second thread would have woken.
+constexpr int64_t kRowsPerThread = 65'536;
+
+class SharedScan final : public GlobalTableFunctionState {
+ public:
+  SharedScan(ClientContext& context, const TableFunctionInitInput& input)
+      : target(input.bind_data->Cast<ScanTarget>()),
+        statement(CurrentStatement(context)),
+        columns(input.column_ids),
+        outputs(input.projection_ids) {
+    for (idx_t i = 0; input.projection_ids.empty() && i < columns.size(); ++i) outputs.push_back(i);
+    if (input.filters) {
+      for (const auto& [position, filter] : input.filters->filters) {
+        const bool is_row_id = IsVirtualColumn(columns[position]);
+        filters.emplace_back(position, is_row_id ? LogicalType::ROW_TYPE : target.table->types()[columns[position]],
+                             *filter);
+      }
+    }
+    UpdateWanted();
+    queue_ = std::make_unique<BlockQueue>(context, *target.table, wanted_);
+    statement.counters.rows_total += target.table->iceberg().rows();
+    const std::scoped_lock lock(statement.mutex);
+    statement.unscanned_rows.erase(target.table->iceberg().data_version());
+  }
+
+  idx_t MaxThreads() const override { return static_cast<idx_t>(1 + ((queue_->most_rows() - 1) / kRowsPerThread)); }
+
+  /// Also numbers the block, in the order of the table's rows.
+  std::optional<BlockQueue::Item> NextBlock(idx_t& batch) {
+    const std::scoped_lock lock(mutex_);
+    if (std::ranges::any_of(filters, [](const ColumnFilter& filter) { return !filter.moving.empty(); })) UpdateWanted();
+    std::optional<BlockQueue::Item> item = queue_->Next(wanted_);
+    ScanCounters& counters = statement.counters;
+    counters.files_skipped += queue_->files_skipped() - std::exchange(files_skipped_, queue_->files_skipped());
+    counters.blocks_skipped += queue_->blocks_skipped() - std::exchange(blocks_skipped_, queue_->blocks_skipped());
+    if (!item) return item;
+    counters.blocks_scanned += 1;
+    counters.rows_scanned += item->about().rows;
+    rows_passed_ = item->first_row;
+    batch = batches_++;
+    return item;
+  }
+
+  double PercentDone() const {
+    return 100 * static_cast<double>(rows_passed_) /
+           static_cast<double>(std::max<int64_t>(target.table->iceberg().rows(), 1));
+  }
+
+  const ScanTarget& target;
+  StatementState& statement;
+  vector<column_t> columns;
+  vector<idx_t> outputs;  ///< As positions in `columns`.
+  std::vector<ColumnFilter> filters;
+
+ private:
+  void UpdateWanted() {
+    wanted_.clear();
+    for (const ColumnFilter& filter : filters) {
+      if (!IsVirtualColumn(columns[filter.position]))
+        wanted_.emplace_back(columns[filter.position], filter.ValuesNow());
+    }
+  }
+
+  std::mutex mutex_;
+  WantedValues wanted_;
+  std::unique_ptr<BlockQueue> queue_;
+  idx_t batches_ = 0;
+  int64_t files_skipped_ = 0;
+  int64_t blocks_skipped_ = 0;
+  std::atomic<int64_t> rows_passed_ = 0;
+};
+
+/// Filters a whole block before it hands out any of it, so that the survivors leave in full chunks.
+class ThreadScan final : public LocalTableFunctionState {
+ public:
+  ThreadScan(ClientContext& context, SharedScan& shared) : shared_(shared), reader_(context, *shared.target.table) {
+    for (const ColumnFilter& filter : shared.filters) filters_.emplace_back(context, filter);
+  }
+
+  void Fill(ClientContext& context, DataChunk& output) {
+    while (handed_out_ == selection_.Rows().count) {
+      if (context.interrupted) throw InterruptException();
+      std::optional<BlockQueue::Item> next = shared_.NextBlock(batch_);
+      if (!next) return;
+      block_ = *std::move(next);
+      StartBlock();
+    }
+    const RowSpan rows = selection_.Rows(handed_out_, STANDARD_VECTOR_SIZE);
+    for (idx_t i = 0; i < shared_.outputs.size(); ++i) {
+      const idx_t position = shared_.outputs[i];
+      if (shared_.columns[position] == COLUMN_IDENTIFIER_EMPTY) {
+        output.data[i].Reference(Value(output.data[i].GetType()));
+      } else {
+        Column(position).Gather(rows, output.data[i]);
+      }
+    }
+    output.SetCardinality(rows.count);
+    handed_out_ += rows.count;
+  }
+
+  idx_t batch() const { return batch_; }
+
+ private:
+  void StartBlock() {
+    const FileIndex::Block& block = block_.about();
+    loaded_.assign(shared_.columns.size(), nullptr);
+    selection_.SelectAll(static_cast<idx_t>(block.rows));
+    handed_out_ = 0;
+    std::vector<RowFilter*> active;
+    for (RowFilter& filter : filters_) {
+      const column_t column = shared_.columns[filter.position()];
+      const bool is_active = IsVirtualColumn(column) ? filter.StartBlock({}, {}, block.rows)
+                                                     : filter.StartBlock(shared_.target.table->fields()[column].type,
+                                                                         block.metrics[column], block.rows);
+      if (is_active) active.push_back(&filter);
+    }
+    for (RowFilter* filter : active) filter->TestRanges(Column(filter->position()), selection_);
+    for (const auto step : {&RowFilter::TestCodes, &RowFilter::TestValues}) {
+      for (RowFilter* filter : active) {
+        if (selection_.Rows().count > 0) (filter->*step)(Column(filter->position()), selection_);
+      }
+    }
+  }
+
+  const BlockColumn& Column(idx_t position) {
+    shared_ptr<BlockColumn>& column = loaded_[position];
+    if (column) return *column;
+    if (shared_.columns[position] == COLUMN_IDENTIFIER_ROW_ID) {
+      const auto rows = static_cast<idx_t>(block_.about().rows);
+      Vector ids(LogicalType::ROW_TYPE, rows);
+      VectorOperations::GenerateSequence(ids, rows, block_.first_row);
+      column = make_shared_ptr<BlockColumn>(std::move(ids), rows);
+    } else {
+      column = reader_.Column(*block_.file, block_.block, shared_.columns[position]);
+    }
+    return *column;
+  }
+
+  SharedScan& shared_;
+  BlockReader reader_;
+  std::deque<RowFilter> filters_;
+  BlockQueue::Item block_;
+  idx_t batch_ = 0;
+  std::vector<shared_ptr<BlockColumn>> loaded_;
+  RowSelection selection_;
+  idx_t handed_out_ = 0;
+};
+
+void AddExecution(TableFunction& scan) {
+  scan.init_global = [](ClientContext& context, TableFunctionInitInput& input) -> unique_ptr<GlobalTableFunctionState> {
+    return make_uniq<SharedScan>(context, input);
+  };
+  scan.init_local = [](ExecutionContext& context, TableFunctionInitInput&,
+                       GlobalTableFunctionState* shared) -> unique_ptr<LocalTableFunctionState> {
+    return make_uniq<ThreadScan>(context.client, shared->Cast<SharedScan>());
+  };
+  scan.function = [](ClientContext& context, TableFunctionInput& input, DataChunk& output) {
+    const auto& shared = input.global_state->Cast<SharedScan>();
+    WatchingForDamage(shared.target, shared.statement,
+                      [&] { input.local_state->Cast<ThreadScan>().Fill(context, output); });
+  };
+  scan.get_partition_data = [](ClientContext&, TableFunctionGetPartitionInput& input) {
+    return OperatorPartitionData(input.local_state->Cast<ThreadScan>().batch());
+  };
+  scan.table_scan_progress = [](ClientContext&, const FunctionData*, const GlobalTableFunctionState* shared) {
+    return shared->Cast<SharedScan>().PercentDone();
+  };
+}
+
+void AddPlanning(TableFunction& scan) {
+  scan.projection_pushdown = true;
+  scan.filter_pushdown = true;
+  scan.filter_prune = true;
+  // We run these on dictionaries, whose entries no earlier filter guards.
+  scan.pushdown_expression = [](ClientContext&, const LogicalGet&, Expression& predicate) {
+    return !predicate.CanThrow();
+  };
+  scan.statistics = [](ClientContext&, const FunctionData* data, column_t column) {
+    return data->Cast<ScanTarget>().table->Statistics(column);
+  };
+  scan.cardinality = [](ClientContext&, const FunctionData* data) {
+    const auto rows = static_cast<idx_t>(data->Cast<ScanTarget>().table->iceberg().rows());
+    return make_uniq<NodeStatistics>(rows, rows);
+  };
+  scan.get_virtual_columns = [](ClientContext&, optional_ptr<FunctionData>) { return LakeVirtualColumns(); };
+  scan.get_bind_info = [](optional_ptr<FunctionData> data) {
+    optional_ptr<TableCatalogEntry> entry = data->Cast<ScanTarget>().entry;
+    return entry ? BindInfo(*entry) : BindInfo(ScanType::EXTERNAL);
+  };
+  scan.to_string = [](TableFunctionToStringInput& input) {
+    const auto& target = input.bind_data->Cast<ScanTarget>();
+    InsertionOrderPreservingMap<string> lines;
+    lines[target.entry ? "Table" : "Reflection"] = target.name;
+    return lines;
+  };
+}
+
+}  // namespace
+
+bool ScanTarget::Equals(const FunctionData& other) const {
+  const auto* target = dynamic_cast<const ScanTarget*>(&other);
+  return target != nullptr && target->table == table;
+}
+
+virtual_column_map_t LakeVirtualColumns() {
+  return {{COLUMN_IDENTIFIER_ROW_ID, TableColumn("rowid", LogicalType::ROW_TYPE)},
+          {COLUMN_IDENTIFIER_EMPTY, TableColumn("", LogicalType::BOOLEAN)}};
+}
+
+const TableFunction& LakeScan() {
+  static const TableFunction kScan = [] {
+    TableFunction scan(kName, {}, nullptr);
+    CopyableScan::Support(scan);
+    AddPlanning(scan);
+    AddExecution(scan);
+    return scan;
+  }();
+  return kScan;
+}
+
+const ScanTarget* TargetOf(const LogicalOperator& op) {
+  if (op.type != LogicalOperatorType::LOGICAL_GET) return nullptr;
+  const auto& get = op.Cast<LogicalGet>();
+  return get.function.function == LakeScan().function ? &get.bind_data->Cast<ScanTarget>() : nullptr;
+}
+
+}  // namespace mirrorlake::engine

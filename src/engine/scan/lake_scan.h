@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/common/copyable_scan.h"
+#include "engine/table/lake_table.h"
+
+namespace mirrorlake::engine {
+
+/// What a scan reads: a user's table, or a materialization.
+struct ScanTarget final : CopyableScan {
+  TablePtr table;
+  string name;  ///< Of the table with its schema, or of the reflection.
+  string key;   ///< The table's in the catalog.
+  optional_ptr<TableCatalogEntry> entry;
+  string materialization_id;
+
+  unique_ptr<FunctionData> Copy() const override { return make_uniq<ScanTarget>(*this); }
+  bool Equals(const FunctionData& other) const override;
+};
+
+/// Notes a materialization that `work` cannot read, so that the query can be run without it.
+template <class Work>
+void WatchingForDamage(const ScanTarget& target, StatementState& statement, const Work& work) {
+  try {
+    work();
+  } catch (const IOException&) {
+    const std::scoped_lock lock(statement.mutex);
+    if (!target.materialization_id.empty()) statement.damaged_materializations.push_back(target.materialization_id);
+    throw;
+  }
+}
+
+/// The one table function behind all the lake's tables. It is parallel, prunes, filters, and reads through the cache.
+const TableFunction& LakeScan();
+
+/// `rowid`, and the column of nothing that lets COUNT(*) read no file.
+virtual_column_map_t LakeVirtualColumns();
+
+/// Null unless the operator is such a scan.
+const ScanTarget* TargetOf(const LogicalOperator& op);
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+
+#include "engine/write/parquet_file.h"
+
+namespace mirrorlake::engine {
+
+/// Turns batches of rows into data files. The rows have the table's stored types, then the keys of their partition,
+/// by which they are sorted.
+class TableWriter {
+ public:
+  struct Batch {
+    std::vector<EncodedBlock> blocks;
+    std::vector<ColumnSketch> sketches;
+  };
+
+  TableWriter(ClientContext& context, TablePtr table, FileSystem& files);
+
+  /// How many rows a batch should have, as each becomes one block unless it spans partitions.
+  static idx_t BlockRows(const LakeTable& table);
+
+  /// Thread-safe, and the bulk of the work.
+  Batch Prepare(ColumnDataCollection& rows);
+  /// Thread-safe. Rows are stored in the order of these calls.
+  void Write(const Batch& batch);
+  NewRows Finish();
+
+ private:
+  void EncodeByPartition(ColumnDataCollection& rows, Batch& batch);
+  void FinishFile();
+
+  ClientContext& context_;
+  TablePtr table_;
+  FileSystem& files_;
+  BlockEncoder encoder_;
+  std::mutex mutex_;
+  std::unique_ptr<ParquetFile> file_;
+  NewRows written_;
+};
+
+}  // namespace mirrorlake::engine

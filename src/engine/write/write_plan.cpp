@@ -1,0 +1,101 @@
+#include "engine/write/write_plan.h"
+
+#include <duckdb/execution/operator/order/physical_order.hpp>
+#include <duckdb/execution/operator/projection/physical_projection.hpp>
+
+#include "engine/common/stored_types.h"
+#include "engine/write/partition_keys.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+using Expressions = vector<unique_ptr<Expression>>;
+
+unique_ptr<Expression> ColumnOf(const PhysicalOperator& rows, idx_t column) {
+  return make_uniq<BoundReferenceExpression>(rows.GetTypes()[column], column);
+}
+
+/// `function` sees each chunk just as it is, NULLs and all.
+unique_ptr<Expression> Apply(const string& name, const LogicalType& result, scalar_function_t function,
+                             unique_ptr<Expression> argument) {
+  ScalarFunction scalar(name, {argument->return_type}, result, std::move(function));
+  scalar.SetNullHandling(FunctionNullHandling::SPECIAL_HANDLING);
+  scalar.SetStability(FunctionStability::VOLATILE);
+  Expressions arguments;
+  arguments.push_back(std::move(argument));
+  return make_uniq<BoundFunctionExpression>(result, std::move(scalar), std::move(arguments), nullptr);
+}
+
+PhysicalOperator& Project(PhysicalPlanGenerator& planner, PhysicalOperator& rows, Expressions columns) {
+  vector<LogicalType> types;
+  for (const auto& column : columns) types.push_back(column->return_type);
+  auto& projection = planner.Make<PhysicalProjection>(std::move(types), std::move(columns), rows.estimated_cardinality);
+  projection.children.push_back(rows);
+  return projection;
+}
+
+PhysicalOperator& CheckAndConvert(PhysicalPlanGenerator& planner, PhysicalOperator& rows, const WriteTarget& target) {
+  const vector<LogicalType> stored_types = target.table->StoredTypes();
+  Expressions columns;
+  for (idx_t i = 0; i < stored_types.size(); ++i) {
+    const iceberg::Field& field = target.table->fields()[i];
+    const auto store = [name = target.name + "." + field.name, required = field.required](
+                           DataChunk& input, ExpressionState& state, Vector& stored) {
+      if (required && VectorOperations::HasNull(input.data[0], input.size())) {
+        throw ConstraintException("NOT NULL constraint failed: %s", name);
+      }
+      StoreValues(state.GetContext(), input.data[0], stored, input.size(), name);
+    };
+    const bool is_ready = !field.required && rows.GetTypes()[i] == stored_types[i];
+    columns.push_back(is_ready ? ColumnOf(rows, i) : Apply("store", stored_types[i], store, ColumnOf(rows, i)));
+  }
+  return Project(planner, rows, std::move(columns));
+}
+
+/// Adds the partition keys, and sorts by them and then by the table's sort order.
+PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows, const TablePtr& table) {
+  const iceberg::TableMetadata& metadata = table->iceberg().metadata();
+  Expressions columns;
+  for (idx_t i = 0; i < rows.GetTypes().size(); ++i) columns.push_back(ColumnOf(rows, i));
+  vector<idx_t> keys;
+  for (const iceberg::PartitionField& field : metadata.partitioning) {
+    const auto compute = [table, field](DataChunk& input, ExpressionState&, Vector& result) {
+      ComputePartitionKeys(table->iceberg().metadata(), field, input.data[0], input.size(), result);
+    };
+    keys.push_back(columns.size());
+    columns.push_back(Apply(field.name, PartitionKeyType(metadata, field), compute,
+                            ColumnOf(rows, metadata.schema.PositionOf(field.source))));
+  }
+  vector<idx_t> kept(columns.size());
+  std::iota(kept.begin(), kept.end(), 0);
+  for (const FieldId field : metadata.sort_order) {
+    keys.push_back(metadata.schema.PositionOf(field));
+    // DuckDB gives back a key as it normalized it, which turns -0.0 into 0.0. So it gets a copy to sort by.
+    if (metadata.schema.Column(field).type.IsFloating()) {
+      columns.push_back(ColumnOf(rows, std::exchange(keys.back(), columns.size())));
+    }
+  }
+  PhysicalOperator& keyed = Project(planner, rows, std::move(columns));
+  vector<BoundOrderByNode> order;
+  for (const idx_t key : keys)
+    order.emplace_back(OrderType::ASCENDING, OrderByNullType::NULLS_LAST, ColumnOf(keyed, key));
+  vector<LogicalType> types = keyed.GetTypes();
+  types.resize(kept.size());
+  auto& sorted =
+      planner.Make<PhysicalOrder>(std::move(types), std::move(order), std::move(kept), rows.estimated_cardinality);
+  sorted.children.push_back(keyed);
+  return sorted;
+}
+
+}  // namespace
+
+PhysicalOperator& PlanWrite(ClientContext& context, PhysicalPlanGenerator& planner, PhysicalOperator& rows,
+                            WriteTarget target) {
+  const iceberg::TableMetadata& metadata = target.table->iceberg().metadata();
+  PhysicalOperator& stored = CheckAndConvert(planner, rows, target);
+  const bool has_layout = !metadata.partitioning.empty() || !metadata.sort_order.empty();
+  PhysicalOperator& arranged = has_layout ? Arrange(planner, stored, target.table) : stored;
+  return PlanSink(context, planner, arranged, std::move(target));
+}
+
+}  // namespace mirrorlake::engine

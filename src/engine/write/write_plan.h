@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/write/write_sink.h"
+
+namespace mirrorlake::engine {
+
+/// Plans the writing of `rows`, which have the table's columns: checks, conversion to stored types, the sort that the
+/// layout needs, and the sink. Every write to every table goes this way.
+PhysicalOperator& PlanWrite(ClientContext& context, PhysicalPlanGenerator& planner, PhysicalOperator& rows,
+                            WriteTarget target);
+
+}  // namespace mirrorlake::engine

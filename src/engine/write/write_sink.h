@@ -1,0 +1,25 @@
+#pragma once
+
+#include <duckdb/execution/physical_plan_generator.hpp>
+
+#include <functional>
+
+#include "engine/table/lake_table.h"
+
+namespace mirrorlake::engine {
+
+/// Where a statement's rows go. Nothing is touched until it runs, so that EXPLAIN and PREPARE write nothing.
+struct WriteTarget {
+  TablePtr table;
+  string name;  ///< For messages.
+  std::function<StagedFiles&(ClientContext&)> staging;
+  /// Called once, when all the files are durable.
+  std::function<void(ClientContext&, const NewRows&)> finish;
+};
+
+/// The operator that writes rows as `TableWriter` wants them, and returns their number. It is one of DuckDB's COPY
+/// operators, which know how to keep order across threads within the memory limit.
+PhysicalOperator& PlanSink(ClientContext& context, PhysicalPlanGenerator& planner, PhysicalOperator& rows,
+                           WriteTarget target);
+
+}  // namespace mirrorlake::engine

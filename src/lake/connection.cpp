@@ -1,0 +1,87 @@
+#include <chrono>
+
+#include "lake/lake_parts.h"
+#include "lake/reflections.h"
+#include "lake/text_rows.h"
+#include "sql/secrets.h"
+#include "sql/statement.h"
+
+namespace mirrorlake {
+
+struct Connection::Parts {
+  Parts(Lake::Parts& opened, const std::string& name)
+      : lake(opened), reference(name), session(lake.database, name), reflections(lake.catalog, name, session) {
+    lake.catalog.Read(name);
+  }
+
+  void Run(const sql::EngineStatement& statement, Result& result) {
+    try {
+      result.rows = session.Run(statement.sql, {.layout = statement.layout}, result.job);
+      reflections.MarkDamaged(session.DamagedMaterializations());
+    } catch (const Error& error) {
+      const std::vector<std::string> damaged = session.DamagedMaterializations();
+      reflections.MarkDamaged(damaged);
+      if (damaged.empty() || session.InTransaction() || engine::IsStrict()) throw;
+      result.job.acceleration_note = std::format("A reflection is damaged, so the tables were read: {}", error.what());
+      result.rows = session.Run(statement.sql, {.layout = statement.layout, .may_use_reflections = false}, result.job);
+    }
+    if (!result.job.acceleration_note.empty()) result.notices.push_back(result.job.acceleration_note);
+  }
+
+  void Run(const sql::ReflectionStatement& statement, Result& result) {
+    const std::string summary = reflections.Run(statement, result.job, result.notices);
+    result.rows = lake::TextRows({{"ok", "BOOLEAN"}, {"summary", "VARCHAR"}}, {"true", summary});
+  }
+
+  void Run(const sql::ExplainReflections& statement, Result& result) {
+    constexpr std::array kOutcomes = {"CONSIDERED", "MATCHED", "CHOSEN"};
+    std::vector<std::string> cells;
+    for (const auto& [name, verdict] : session.ExplainReflections(statement.query)) {
+      cells.insert(cells.end(), {name, kOutcomes.at(static_cast<std::size_t>(verdict.outcome)), verdict.reason});
+    }
+    result.rows =
+        lake::TextRows({{"reflection", "VARCHAR"}, {"outcome", "VARCHAR"}, {"reason", "VARCHAR"}}, std::move(cells));
+  }
+
+  Lake::Parts& lake;
+  std::string reference;
+  engine::Session session;
+  lake::Reflections reflections;
+};
+
+Connection::Connection(Lake& lake, const std::string& reference)
+    : parts_(std::make_unique<Parts>(*lake.parts_, reference)) {}
+
+Connection::~Connection() = default;
+
+Result Connection::Execute(std::string_view statement) {
+  const auto start = std::chrono::steady_clock::now();
+  const bool is_secret = sql::HoldsSecret(statement);
+  Result result{.job = {.id = NewUuid(),
+                        .query_type = "SHELL",
+                        .reference = parts_->reference,
+                        .query = is_secret ? "(a statement that holds a secret)" : std::string(statement),
+                        .submitted_ms = NowMillis()}};
+  const auto log = [&] {
+    result.job.elapsed_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    parts_->lake.jobs.Add(result.job);
+  };
+  try {
+    std::visit([&](const auto& parsed) { parts_->Run(parsed, result); }, sql::Parse(statement));
+  } catch (const Error& error) {
+    result.job.status = error.kind() == ErrorKind::kCancelled ? "CANCELED" : "FAILED";
+    // DuckDB's messages quote the statement.
+    if (!is_secret) result.job.error = error.what();
+    log();
+    throw;
+  }
+  result.job.rows_returned = result.rows->count();
+  log();
+  return result;
+}
+
+void Connection::Interrupt() noexcept { parts_->session.Interrupt(); }
+
+void Connection::OnProgress(std::function<void(double)> report) { parts_->session.OnProgress(std::move(report)); }
+
+}  // namespace mirrorlake

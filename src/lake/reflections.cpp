@@ -1,0 +1,186 @@
+#include "lake/reflections.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "lake/definition.h"
+
+namespace mirrorlake::lake {
+namespace {
+
+using catalog::Reflection;
+
+/// Whether an existing reflection of the same name is to be left as it is. Fails if the statement allows no such one.
+bool Stays(const Reflection& existing, const sql::CreateReflection& create,
+           const catalog::ReflectionDefinition& definition, const catalog::Content& dataset) {
+  if (create.on_existing == sql::OnExisting::kFail) {
+    Fail(ErrorKind::kInvalid, "{} already has a reflection named {}", dataset.FullName(), existing.name);
+  }
+  return create.on_existing == sql::OnExisting::kKeep || existing.definition == definition;
+}
+
+std::string UnstableNotice(const std::string& name, const engine::Binding& binding) {
+  const std::string functions =
+      Join(binding.unstable_functions, ", ", [](const std::string& each) { return each + "()"; });
+  return binding.has_unstable_rows
+             ? std::format("Reflection {} will never be used: its rows depend on {}, which can change between queries",
+                           name, functions)
+             : std::format(
+                   "Reflection {} will never serve the columns that depend on {}, which can change between queries",
+                   name, functions);
+}
+
+}  // namespace
+
+std::string Reflections::Run(const sql::ReflectionStatement& statement, catalog::Job& job,
+                             std::vector<std::string>& notices) {
+  if (session_.InTransaction()) {
+    Fail(ErrorKind::kInvalid, "Reflections cannot be changed inside a transaction; COMMIT or ROLLBACK first");
+  }
+  const catalog::ContentPtr dataset = session_.FindDataset(statement.dataset);
+  return std::visit([&](const auto& action) { return Apply(action, Task{*dataset, job, notices}); }, statement.action);
+}
+
+std::string Reflections::Apply(const sql::CreateReflection& create, const Task& task) {
+  task.job.query_type = "ACCELERATOR_CREATE";
+  const catalog::Content& dataset = task.dataset;
+  Reflection reflection{.id = NewUuid(),
+                        .name = create.name,
+                        .dataset_id = dataset.id,
+                        .dataset_key = dataset.Key(),
+                        .definition = ResolveDefinition(create.definition, dataset, session_.Describe(dataset))};
+  const auto is_namesake = [&](const Reflection& each) {
+    return each.dataset_id == dataset.id && EqualsIgnoringCase(each.name, create.name);
+  };
+  const auto namesake_stays = [&](const std::vector<Reflection>& all) {
+    const auto existing = std::ranges::find_if(all, is_namesake);
+    return existing != all.end() && Stays(*existing, create, reflection.definition, dataset);
+  };
+  std::string unchanged = std::format("Reflection {} already exists", create.name);
+  if (namesake_stays(catalog_.Read(reference_)->reflections())) return unchanged;
+
+  const engine::Binding binding = session_.Bind(dataset, reflection.definition);
+  StagedFiles staged(LocalFileSystem());
+  reflection.materialization = Build(dataset, reflection.definition, staged, task.job);
+  reflection.created_ms = reflection.updated_ms = NowMillis();
+  bool is_added = false;
+  catalog_.EditReflections(reference_, dataset.id, [&](std::vector<Reflection>& all) {
+    is_added = !namesake_stays(all);
+    if (!is_added) return;
+    std::erase_if(all, is_namesake);
+    all.push_back(reflection);
+  });
+  if (!is_added) return unchanged;
+  staged.Keep();
+  if (!binding.unstable_functions.empty()) task.notices.push_back(UnstableNotice(create.name, binding));
+  return std::format("Reflection {} built: {} rows", create.name, reflection.materialization.rows);
+}
+
+std::string Reflections::Apply(const sql::DropReflection& drop, const Task& task) {
+  task.job.query_type = "ACCELERATOR_DROP";
+  std::size_t dropped = 0;
+  catalog_.EditReflections(reference_, task.dataset.id, [&](std::vector<Reflection>& all) {
+    dropped = std::erase_if(all, [&](const Reflection& each) {
+      return each.id == drop.name_or_id || EqualsIgnoringCase(each.name, drop.name_or_id);
+    });
+    if (dropped == 0 && !drop.if_exists) {
+      Fail(ErrorKind::kInvalid, "{} has no reflection named {}", task.dataset.FullName(), drop.name_or_id);
+    }
+  });
+  return std::format("Reflection {} {}", drop.name_or_id, dropped > 0 ? "dropped" : "does not exist");
+}
+
+std::string Reflections::Apply(const sql::SetAcceleration& setting, const Task& task) {
+  std::vector<std::string> names;
+  catalog_.EditReflections(reference_, task.dataset.id, [&](std::vector<Reflection>& all) {
+    for (Reflection& each : all) {
+      if (each.definition.kind != setting.kind) continue;
+      each.enabled = setting.enabled;
+      each.updated_ms = NowMillis();
+      names.push_back(each.name);
+    }
+  });
+  if (names.empty()) return std::format("{} has no reflection of that kind", task.dataset.FullName());
+  return std::format("{} {}", setting.enabled ? "Enabled" : "Disabled", Join(names, ", "));
+}
+
+/// As in Dremio, refreshing a table also refreshes the reflections on the views that read it.
+std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const Task& task) {
+  task.job.query_type = "ACCELERATOR_CREATE";
+  const std::shared_ptr<const catalog::State> state = catalog_.Read(reference_);
+  std::vector<std::string> rebuilt;
+  std::vector<std::string> failures;
+  for (const Reflection& reflection : state->reflections()) {
+    const bool depends =
+        reflection.dataset_id == task.dataset.id || reflection.materialization.inputs.contains(task.dataset.Key());
+    const catalog::ContentPtr dataset = state->Find(reflection.dataset_key);
+    if (!depends || !reflection.enabled || !dataset || dataset->id != reflection.dataset_id) continue;
+    try {
+      if (Refresh(reflection, *dataset, task.job)) rebuilt.push_back(reflection.name);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kCancelled) throw;
+      failures.push_back(std::format("Cannot refresh reflection {}: {}", reflection.name, error.what()));
+      Edit(reflection, [&](Reflection& stored) {
+        ++stored.failures;
+        stored.last_failure = error.what();
+      });
+    }
+  }
+  if (!failures.empty()) throw Error(ErrorKind::kInvalid, Join(failures, "\n"));
+  return rebuilt.empty() ? "No reflection needed a refresh" : "Refreshed " + Join(rebuilt, ", ");
+}
+
+bool Reflections::Refresh(const Reflection& reflection, const catalog::Content& dataset, catalog::Job& job) {
+  const catalog::Materialization& current = reflection.materialization;
+  if (session_.Bind(dataset, reflection.definition).fingerprint == current.fingerprint && !current.damaged)
+    return false;
+  StagedFiles staged(LocalFileSystem());
+  const catalog::Materialization built = Build(dataset, reflection.definition, staged, job);
+  const bool is_stored = Edit(reflection, [&](Reflection& stored) {
+    stored.materialization = built;
+    stored.failures = 0;
+    stored.last_failure.clear();
+  });
+  if (is_stored) staged.Keep();
+  return is_stored;
+}
+
+catalog::Materialization Reflections::Build(const catalog::Content& dataset,
+                                            const catalog::ReflectionDefinition& definition, StagedFiles& staged,
+                                            catalog::Job& job) {
+  const std::int64_t start_ms = NowMillis();
+  catalog::Materialization built = session_.Materialize(dataset, definition, staged, job);
+  built.job_id = job.id;
+  built.created_ms = NowMillis();
+  built.duration_ms = built.created_ms - start_ms;
+  return built;
+}
+
+bool Reflections::Edit(const Reflection& reflection, const std::function<void(Reflection&)>& edit) {
+  bool is_found = false;
+  catalog_.EditReflections(reference_, reflection.dataset_id, [&](std::vector<Reflection>& all) {
+    const auto stored = std::ranges::find(all, reflection.id, &Reflection::id);
+    is_found = stored != all.end();
+    if (is_found) edit(*stored);
+  });
+  return is_found;
+}
+
+void Reflections::MarkDamaged(const std::vector<std::string>& materialization_ids) {
+  if (materialization_ids.empty()) return;
+  const auto is_damaged = [&](const Reflection& each) {
+    return std::ranges::count(materialization_ids, each.materialization.id) > 0;
+  };
+  try {
+    const std::shared_ptr<const catalog::State> state = catalog_.Read(reference_);
+    for (const Reflection& reflection : state->reflections()) {
+      if (is_damaged(reflection))
+        Edit(reflection, [&](Reflection& stored) { stored.materialization.damaged |= is_damaged(stored); });
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // The query matters more. The next one will find the damage again.
+  }
+}
+
+}  // namespace mirrorlake::lake

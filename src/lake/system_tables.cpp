@@ -1,0 +1,171 @@
+#include "lake/system_tables.h"
+
+#include <cmath>
+
+#include "base/text.h"
+
+namespace mirrorlake::lake {
+namespace {
+
+using catalog::Job;
+using catalog::Reflection;
+using engine::SystemTable;
+using engine::SystemView;
+using Value = SystemTable::Value;
+using enum SystemTable::Type;
+
+template <class Item>
+struct Column {
+  const char* name;
+  SystemTable::Type type;
+  std::function<Value(const Item&)> value;
+};
+
+/// A table with one row for each item, so that a column's name, type and value stand together.
+template <class Item>
+SystemTable TableOf(std::string name, std::function<std::vector<Item>(const SystemView&)> items,
+                    std::vector<Column<Item>> columns) {
+  SystemTable table{.name = std::move(name)};
+  for (const Column<Item>& column : columns) table.columns.emplace_back(column.name, column.type);
+  table.rows = [items = std::move(items), columns = std::move(columns)](const SystemView& view) {
+    std::vector<SystemTable::Row> rows;
+    for (const Item& item : items(view)) {
+      SystemTable::Row& row = rows.emplace_back();
+      for (const Column<Item>& column : columns) row.push_back(column.value(item));
+    }
+    return rows;
+  };
+  return table;
+}
+
+Value OrNull(const std::string& text) { return text.empty() ? Value() : text; }
+
+struct Listed : Reflection {
+  catalog::ContentPtr dataset;
+  std::string reference;
+  bool is_fresh = false;
+};
+
+std::vector<Listed> ListReflections(const SystemView& view) {
+  std::vector<Listed> listed;
+  for (const Reflection& reflection : view.state.reflections()) {
+    const catalog::ContentPtr dataset = view.state.Find(reflection.dataset_key);
+    if (!dataset || dataset->id != reflection.dataset_id) continue;
+    listed.push_back({reflection, dataset, view.state.reference().name, view.is_fresh(reflection)});
+  }
+  return listed;
+}
+
+std::string StatusOf(const Listed& reflection) {
+  if (!reflection.enabled) return "DISABLED";
+  if (reflection.is_fresh) return reflection.failures > 0 ? "CAN_ACCELERATE_WITH_FAILURES" : "CAN_ACCELERATE";
+  return reflection.failures > 0 ? "FAILED" : "CANNOT_ACCELERATE_MANUAL";
+}
+
+std::string DisplayOf(const Listed& reflection) {
+  const catalog::ReflectionDefinition& definition = reflection.definition;
+  return definition.kind == catalog::ReflectionKind::kRaw && definition.display.empty()
+             ? "*"
+             : Join(definition.display, ", ");
+}
+
+SystemTable ReflectionsTable() {
+  using R = const Listed&;
+  return TableOf<Listed>(
+      "reflections", ListReflections,
+      {{"reflection_id", kText, &Listed::id},
+       {"reflection_name", kText, &Listed::name},
+       {"type", kText, [](R r) { return r.definition.kind == catalog::ReflectionKind::kRaw ? "RAW" : "AGGREGATION"; }},
+       {"status", kText, StatusOf},
+       {"created_at", kTime, &Listed::created_ms},
+       {"updated_at", kTime, &Listed::updated_ms},
+       {"dataset_id", kText, &Listed::dataset_id},
+       {"dataset_name", kText, [](R r) { return r.dataset->FullName(); }},
+       {"dataset_type", kText,
+        [](R r) { return r.dataset->kind == catalog::ContentKind::kView ? "VIRTUAL_DATASET" : "PHYSICAL_DATASET"; }},
+       {"reference", kText, &Listed::reference},
+       {"display_columns", kText, DisplayOf},
+       {"dimensions", kText, [](R r) { return Join(r.definition.dimensions, ", ", &catalog::Dimension::column); }},
+       {"measures", kText, [](R r) { return Join(r.definition.measures, ", ", &catalog::Measure::column); }},
+       {"partition_columns", kText,
+        [](R r) { return Join(r.definition.layout.partition_by, ", ", &catalog::PartitionTerm::ToSql); }},
+       {"sort_columns", kText, [](R r) { return Join(r.definition.layout.sort_by, ", "); }},
+       {"num_failures", kInteger, &Listed::failures},
+       {"last_failure_message", kText, [](R r) { return OrNull(r.last_failure); }},
+       {"refresh_status", kText, [](R) { return "MANUAL"; }},
+       {"acceleration_status", kText, [](R r) { return r.enabled && r.is_fresh ? "AVAILABLE" : "NONE"; }},
+       {"refresh_method", kText, [](R) { return "FULL"; }},
+       {"record_count", kInteger, [](R r) { return r.materialization.rows; }},
+       {"current_footprint_bytes", kInteger, [](R r) { return r.materialization.bytes; }},
+       {"last_refresh_duration_millis", kInteger, [](R r) { return r.materialization.duration_ms; }},
+       {"last_refresh_finished", kTime, [](R r) { return r.materialization.created_ms; }}});
+}
+
+SystemTable MaterializationsTable(const Path& root) {
+  using R = const Listed&;
+  return TableOf<Listed>(
+      "materializations", ListReflections,
+      {{"reflection_id", kText, &Listed::id},
+       {"materialization_id", kText, [](R r) { return r.materialization.id; }},
+       {"reference", kText, &Listed::reference},
+       {"created", kTime, [](R r) { return r.materialization.created_ms; }},
+       {"size_bytes", kInteger, [](R r) { return r.materialization.bytes; }},
+       {"init_refresh_job_id", kText, [](R r) { return r.materialization.job_id; }},
+       {"state", kText, [](R r) { return r.materialization.damaged ? "FAILED" : "DONE"; }},
+       {"failure_msg", kText,
+        [](R r) { return r.materialization.damaged ? Value("A query could not read its files") : Value(); }},
+       {"last_refresh_finished", kTime, [](R r) { return r.materialization.created_ms; }},
+       {"last_refresh_duration_millis", kInteger, [](R r) { return r.materialization.duration_ms; }},
+       {"metadata_file", kText, [root](R r) { return (root / r.materialization.metadata_file).string(); }}});
+}
+
+SystemTable JobsTable(catalog::JobLog& jobs) {
+  const auto finished_ms = [](const Job& job) { return job.submitted_ms + std::lround(job.elapsed_ms); };
+  return TableOf<Job>("jobs_recent", [&jobs](const SystemView&) { return jobs.Recent(); },
+                      {{"job_id", kText, &Job::id},
+                       {"status", kText, &Job::status},
+                       {"query_type", kText, &Job::query_type},
+                       {"reference", kText, &Job::reference},
+                       {"query", kText, &Job::query},
+                       {"queried_datasets", kTexts, &Job::queried_datasets},
+                       {"accelerated", kBoolean, [](const Job& job) { return !job.reflections.empty(); }},
+                       {"reflections", kTexts, &Job::reflections},
+                       {"starflake", kBoolean, &Job::starflake},
+                       {"acceleration_note", kText, [](const Job& job) { return OrNull(job.acceleration_note); }},
+                       {"error_msg", kText, [](const Job& job) { return OrNull(job.error); }},
+                       {"submitted_ts", kTime, &Job::submitted_ms},
+                       {"submitted_epoch_millis", kInteger, &Job::submitted_ms},
+                       {"final_state_ts", kTime, finished_ms},
+                       {"final_state_epoch_millis", kInteger, finished_ms},
+                       {"elapsed_ms", kReal, &Job::elapsed_ms},
+                       {"rows_returned", kInteger, &Job::rows_returned},
+                       {"rows_scanned", kInteger, &Job::rows_scanned},
+                       {"rows_total", kInteger, &Job::rows_total},
+                       {"blocks_scanned", kInteger, &Job::blocks_scanned},
+                       {"blocks_skipped", kInteger, &Job::blocks_skipped},
+                       {"files_skipped", kInteger, &Job::files_skipped}});
+}
+
+/// Where other engines find each table.
+SystemTable TablesTable(const Path& root) {
+  const auto list = [](const SystemView& view) {
+    std::vector<catalog::Content> tables;
+    for (const auto& [key, content] : view.state.All()) {
+      if (content->kind == catalog::ContentKind::kTable) tables.push_back(*content);
+    }
+    return tables;
+  };
+  return TableOf<catalog::Content>(
+      "tables", list,
+      {{"schema_name", kText, &catalog::Content::schema},
+       {"table_name", kText, &catalog::Content::name},
+       {"metadata_file", kText, [root](const catalog::Content& table) { return (root / table.definition).string(); }}});
+}
+
+}  // namespace
+
+std::vector<SystemTable> SystemTables(const Path& root, catalog::JobLog& jobs) {
+  return {ReflectionsTable(), MaterializationsTable(root), JobsTable(jobs), TablesTable(root)};
+}
+
+}  // namespace mirrorlake::lake

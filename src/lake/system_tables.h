@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/file_system.h"
+#include "catalog/job_log.h"
+#include "engine/system_table.h"
+
+namespace mirrorlake::lake {
+
+/// The tables of the schema `sys`. Columns that Dremio also has keep its names.
+std::vector<engine::SystemTable> SystemTables(const Path& root, catalog::JobLog& jobs);
+
+}  // namespace mirrorlake::lake
