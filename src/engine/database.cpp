@@ -8,8 +8,8 @@
 #include "engine/catalog/lake_catalog.h"
 #include "engine/catalog/lake_transaction.h"
 #include "engine/catalog/system_entry.h"
+#include "engine/expression/finish_average.h"
 #include "engine/guarded_file_system.h"
-#include "engine/plan/finish_average.h"
 #include "engine/scan/lake_scan.h"
 
 namespace mirrorlake::engine {

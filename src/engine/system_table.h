@@ -23,6 +23,7 @@ struct SystemTable {
   enum class Type : std::uint8_t { kText, kInteger, kReal, kBoolean, kTime, kTexts };
   /// A `kTime` is milliseconds since 1970.
   using Value = std::variant<std::monostate, std::string, std::int64_t, double, bool, std::vector<std::string>>;
+  /// Columns past its end are NULL.
   using Row = std::vector<Value>;
 
   std::string name;

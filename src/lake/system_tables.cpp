@@ -38,6 +38,12 @@ SystemTable TableOf(std::string name, std::function<std::vector<Item>(const Syst
   return table;
 }
 
+/// Adds columns of Dremio's for which there is nothing to tell. They are NULL, so that its scripts still run.
+SystemTable WithEmpty(SystemTable table, const std::vector<std::pair<std::string, SystemTable::Type>>& columns) {
+  table.columns.insert(table.columns.end(), columns.begin(), columns.end());
+  return table;
+}
+
 Value OrNull(const std::string& text) { return text.empty() ? Value() : text; }
 
 struct Listed : Reflection {
@@ -60,6 +66,10 @@ std::string StatusOf(const Listed& reflection) {
   if (!reflection.enabled) return "DISABLED";
   if (reflection.is_fresh) return reflection.failures > 0 ? "CAN_ACCELERATE_WITH_FAILURES" : "CAN_ACCELERATE";
   return reflection.failures > 0 ? "FAILED" : "CANNOT_ACCELERATE_MANUAL";
+}
+
+std::int64_t StartOfBuild(const Listed& reflection) {
+  return reflection.materialization.created_ms - reflection.materialization.duration_ms;
 }
 
 std::string DisplayOf(const Listed& reflection) {
@@ -95,6 +105,7 @@ SystemTable ReflectionsTable() {
        {"refresh_status", kText, [](R) { return "MANUAL"; }},
        {"acceleration_status", kText, [](R r) { return r.enabled && r.is_fresh ? "AVAILABLE" : "NONE"; }},
        {"refresh_method", kText, [](R) { return "FULL"; }},
+       {"last_refresh_from_table", kTime, StartOfBuild},
        {"record_count", kInteger, [](R r) { return r.materialization.rows; }},
        {"current_footprint_bytes", kInteger, [](R r) { return r.materialization.bytes; }},
        {"last_refresh_duration_millis", kInteger, [](R r) { return r.materialization.duration_ms; }},
@@ -110,6 +121,7 @@ SystemTable MaterializationsTable(const Path& root) {
        {"reference", kText, &Listed::reference},
        {"created", kTime, [](R r) { return r.materialization.created_ms; }},
        {"size_bytes", kInteger, [](R r) { return r.materialization.bytes; }},
+       {"last_refresh_from_pds", kTime, StartOfBuild},
        {"init_refresh_job_id", kText, [](R r) { return r.materialization.job_id; }},
        {"state", kText, [](R r) { return r.materialization.damaged ? "FAILED" : "DONE"; }},
        {"failure_msg", kText,
@@ -165,7 +177,30 @@ SystemTable TablesTable(const Path& root) {
 }  // namespace
 
 std::vector<SystemTable> SystemTables(const Path& root, catalog::JobLog& jobs) {
-  return {ReflectionsTable(), MaterializationsTable(root), JobsTable(jobs), TablesTable(root)};
+  return {
+      WithEmpty(ReflectionsTable(), {{"distribution_columns", kText},
+                                     {"external_reflection", kText},
+                                     {"arrow_cache", kBoolean},
+                                     {"total_footprint_bytes", kInteger},
+                                     {"available_until", kTime},
+                                     {"considered_count", kInteger},
+                                     {"matched_count", kInteger},
+                                     {"accelerated_count", kInteger}}),
+      WithEmpty(MaterializationsTable(root),
+                {{"expires", kTime}, {"series_id", kInteger}, {"series_ordinal", kInteger}, {"join_analysis", kText}}),
+      WithEmpty(JobsTable(jobs), {{"user_name", kText},
+                                  {"scanned_datasets", kTexts},
+                                  {"attempt_count", kInteger},
+                                  {"planning_start_ts", kTime},
+                                  {"planning_start_epoch_millis", kInteger},
+                                  {"execution_start_ts", kTime},
+                                  {"execution_start_epoch_millis", kInteger},
+                                  {"planner_estimated_cost", kReal},
+                                  {"bytes_scanned", kInteger},
+                                  {"bytes_returned", kInteger},
+                                  {"execution_cpu_time_millis", kInteger},
+                                  {"queue_name", kText}}),
+      TablesTable(root)};
 }
 
 }  // namespace mirrorlake::lake

@@ -11,7 +11,9 @@ bool IsIdempotent(const std::string& function) {
   return kFunctions.contains(function);
 }
 
-bool IsNumber(const Expr& expr) { return expr->type->kind == TypeKind::kExact || expr->type->kind == TypeKind::kFloat; }
+bool IsNumber(const Expr& expr) {
+  return expr->type && (expr->type->kind == TypeKind::kExact || expr->type->kind == TypeKind::kFloat);
+}
 
 /// Whether a cast can be moved out of `function`, as it changes neither a value nor whether it is NULL.
 bool IsHarmlessCast(const std::string& function, const Expr& expr) {

@@ -54,10 +54,8 @@ void AccelerateOrNote(Binder& binder, Plan& plan, const std::map<string, string>
   try {
     Accelerate(binder, plan, tables, statement);
   } catch (const std::exception& failure) {
-    const auto* ours = dynamic_cast<const Error*>(&failure);
-    const bool is_stated_limit = ours != nullptr && ours->kind() == ErrorKind::kUnsupported;
     const ErrorData error(failure);
-    if (!plan || error.Type() == ExceptionType::INTERRUPT || (IsStrict() && !is_stated_limit)) throw;
+    if (!plan || error.Type() == ExceptionType::INTERRUPT || IsStrict()) throw;
     statement.acceleration_note = "Reflections were passed over: " + error.RawMessage();
   }
 }

@@ -8,8 +8,8 @@
 
 #include "engine/accelerate/row_order.h"
 #include "engine/accelerate/scan_estimator.h"
+#include "engine/expression/lower_expression.h"
 #include "engine/plan/lower_block.h"
-#include "engine/plan/lower_expression.h"
 #include "rewrite/pairing.h"
 
 namespace mirrorlake::engine {

@@ -4,7 +4,7 @@
 #include <duckdb/planner/operator/logical_distinct.hpp>
 #include <duckdb/planner/operator/logical_limit.hpp>
 
-#include "engine/plan/lift_expression.h"
+#include "engine/expression/lift_expression.h"
 
 namespace mirrorlake::engine {
 namespace {

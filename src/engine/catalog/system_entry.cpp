@@ -67,6 +67,7 @@ void Scan(ClientContext& /*context*/, TableFunctionInput& input, DataChunk& outp
   auto& state = input.global_state->Cast<SystemRows>();
   output.SetCardinality(std::min<idx_t>(STANDARD_VECTOR_SIZE, state.rows.size() - state.next));
   for (idx_t row = 0; row < output.size(); ++row, ++state.next) {
+    state.rows[state.next].resize(table.columns.size());
     for (idx_t i = 0; i < table.columns.size(); ++i) {
       output.SetValue(i, row, ToValue(state.rows[state.next].at(i), table.columns[i].second));
     }

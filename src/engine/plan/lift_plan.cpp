@@ -13,6 +13,9 @@ namespace {
 using algebra::Block;
 using Kind = LogicalOperatorType;
 
+/// Views that each use a column twice can double its expression at every level.
+constexpr std::size_t kLargestExpression = 20'000;
+
 void AddToScope(LogicalOperator& op, const Exprs& values, Scope& scope) {
   const vector<ColumnBinding> bindings = op.GetColumnBindings();
   for (idx_t i = 0; i < bindings.size(); ++i) scope[bindings[i]] = values.at(i);
@@ -68,7 +71,9 @@ Block PlanLifter::LiftOperator(LogicalOperator& op) {
       const Scope scope = ScopeOf(*op.children[0], block);
       block.outputs.clear();
       for (const auto& expression : op.expressions) block.outputs.push_back(expressions_.Lift(*expression, scope));
-      return block;
+      const bool is_huge =
+          std::ranges::any_of(block.outputs, [](const Expr& each) { return each->size > kLargestExpression; });
+      return is_huge ? LiftOpaque(op) : block;
     }
     case Kind::LOGICAL_FILTER: return LiftFilter(op);
     case Kind::LOGICAL_AGGREGATE_AND_GROUP_BY: return LiftAggregate(op);

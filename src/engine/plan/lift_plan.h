@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algebra/block.h"
-#include "engine/plan/lift_expression.h"
+#include "engine/expression/lift_expression.h"
 #include "engine/scan/lake_scan.h"
 
 namespace mirrorlake::engine {

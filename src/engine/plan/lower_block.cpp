@@ -6,7 +6,7 @@
 #include <duckdb/planner/operator/logical_filter.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
 
-#include "engine/plan/lower_expression.h"
+#include "engine/expression/lower_expression.h"
 
 namespace mirrorlake::engine {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/plan/lift_expression.h"
+#include "engine/expression/lift_expression.h"
 
 /// The algebra cannot reason about windows, limits or set operations, but it can tell when two are the same.
 namespace mirrorlake::engine {

@@ -75,7 +75,9 @@ bool BlockColumn::TryPack(Vector& values, idx_t rows) {
   }
   const auto [least, greatest] = Extremes(data, width, is_signed, rows);
   const UInt128 span = static_cast<UInt128>(greatest) - static_cast<UInt128>(least);
-  if (span >= std::numeric_limits<uint32_t>::max()) return false;
+  // Codes are never wider than the values, and one of them may be needed for NULL.
+  const UInt128 largest_code = (UInt128{1} << (CHAR_BIT * std::min(width, sizeof(uint32_t)))) - 1;
+  if (span >= largest_code) return false;
   base_ = least;
   has_null_code_ = !nulls.empty();
   codes_ = Codes(data, width, rows, base_, static_cast<uint32_t>(span) + (has_null_code_ ? 1 : 0));

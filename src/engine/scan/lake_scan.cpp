@@ -23,8 +23,8 @@ class SharedScan final : public GlobalTableFunctionState {
     if (input.filters) {
       for (const auto& [position, filter] : input.filters->filters) {
         const bool is_row_id = IsVirtualColumn(columns[position]);
-        filters.emplace_back(position, is_row_id ? LogicalType::ROW_TYPE : target.table->types()[columns[position]],
-                             *filter);
+        filters.emplace_back(context, position,
+                             is_row_id ? LogicalType::ROW_TYPE : target.table->types()[columns[position]], *filter);
       }
     }
     UpdateWanted();

@@ -5,7 +5,7 @@
 #include <deque>
 #include <set>
 
-#include "engine/plan/types.h"
+#include "engine/expression/types.h"
 
 namespace mirrorlake::engine {
 

@@ -1,4 +1,4 @@
-#include "engine/plan/lower_expression.h"
+#include "engine/expression/lower_expression.h"
 
 #include <duckdb/catalog/catalog_entry/aggregate_function_catalog_entry.hpp>
 #include <duckdb/common/types/decimal.hpp>
@@ -7,7 +7,7 @@
 #include <duckdb/planner/expression_iterator.hpp>
 
 #include "engine/common/scalars.h"
-#include "engine/plan/finish_average.h"
+#include "engine/expression/finish_average.h"
 
 namespace mirrorlake::engine {
 namespace {

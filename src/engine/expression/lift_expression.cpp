@@ -1,4 +1,4 @@
-#include "engine/plan/lift_expression.h"
+#include "engine/expression/lift_expression.h"
 
 #include <duckdb/common/type_visitor.hpp>
 #include <duckdb/function/lambda_functions.hpp>
@@ -11,9 +11,6 @@ namespace mirrorlake::engine {
 namespace {
 
 using algebra::Predicate;
-
-/// Views that each use a column twice can double its expression at every level.
-constexpr std::size_t kLargestExpression = 20'000;
 
 bool IsZoned(const LogicalType& type) {
   return TypeVisitor::Contains(type, LogicalTypeId::TIMESTAMP_TZ) ||
@@ -149,9 +146,7 @@ Expr ExpressionLifter::Make(const Expression& expression, algebra::Node node) {
     reads_time_zone_ |= IsZoned(expression.return_type) ||
                         std::ranges::any_of(node.args, [](const Expr& arg) { return IsZoned(ToDuck(*arg->type)); });
   }
-  Expr made = algebra::Make(std::move(node));
-  if (made->size > kLargestExpression) Fail(ErrorKind::kUnsupported, "an expression is too large to match");
-  return made;
+  return algebra::Make(std::move(node));
 }
 
 Expr ExpressionLifter::LiftCall(const BoundFunctionExpression& call, const Scope& scope) {

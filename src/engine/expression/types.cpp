@@ -1,4 +1,4 @@
-#include "engine/plan/types.h"
+#include "engine/expression/types.h"
 
 #include <duckdb/common/type_visitor.hpp>
 

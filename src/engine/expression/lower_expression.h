@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "engine/plan/lift_expression.h"
+#include "engine/expression/lift_expression.h"
 
 namespace mirrorlake::engine {
 

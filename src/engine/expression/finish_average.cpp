@@ -1,4 +1,4 @@
-#include "engine/plan/finish_average.h"
+#include "engine/expression/finish_average.h"
 
 #include <duckdb/common/types/hugeint.hpp>
 

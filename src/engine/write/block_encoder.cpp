@@ -1,0 +1,97 @@
+#include "engine/write/block_encoder.h"
+
+#include <duckdb/common/type_visitor.hpp>
+
+#include <cmath>
+
+#include "engine/write/parquet_sink.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+/// Returns whether there is a -0.0 or a negative NaN, which DuckDB's dictionaries take for the positive one.
+template <class Real>
+bool Measure(const ColumnDataCollection& rows, idx_t column, iceberg::ColumnMetrics& metrics) {
+  int64_t nulls = 0;
+  int64_t nans = 0;
+  Real least = std::numeric_limits<Real>::infinity();
+  Real greatest = -least;
+  bool has_signed_twin = false;
+  for (DataChunk& chunk : rows.Chunks({column})) {
+    chunk.Flatten();
+    const Real* values = FlatVector::GetData<Real>(chunk.data[0]);
+    const ValidityMask& validity = FlatVector::Validity(chunk.data[0]);
+    for (idx_t row = 0; row < chunk.size(); ++row) {
+      if (!validity.RowIsValid(row)) {
+        ++nulls;
+        continue;
+      }
+      const Real value = values[row];
+      nans += std::isnan(value) ? 1 : 0;
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+      has_signed_twin |= std::signbit(value) && !(value < 0);
+    }
+  }
+  metrics = {.null_count = nulls, .nan_count = nans};
+  if (least <= greatest) {
+    metrics.lower = double{least};
+    metrics.upper = double{greatest};
+  }
+  return has_signed_twin;
+}
+
+void EncodeColumn(ColumnWriter& writer, ColumnWriterState& state, const ColumnDataCollection& rows, idx_t column) {
+  if (writer.HasAnalyze()) {
+    for (DataChunk& chunk : rows.Chunks({column})) writer.Analyze(state, nullptr, chunk.data[0], chunk.size());
+    writer.FinalizeAnalyze(state);
+  }
+  state.definition_levels.reserve(rows.Count());
+  for (DataChunk& chunk : rows.Chunks({column})) writer.Prepare(state, nullptr, chunk.data[0], chunk.size(), true);
+  writer.BeginWrite(state);
+  for (DataChunk& chunk : rows.Chunks({column})) writer.Write(state, chunk.data[0], chunk.size());
+}
+
+}  // namespace
+
+/// Column writers of our own, as those of DuckDB's file writer all follow one setting for dictionaries.
+struct BlockEncoder::Columns {
+  Columns(ClientContext& context, const LakeTable& table, Dictionaries dictionaries)
+      : sink(context, table, nullptr, dictionaries) {
+    const vector<LogicalType> types = table.StoredTypes();
+    vector<duckdb_parquet::SchemaElement> schema(1);
+    for (idx_t i = 0; i < types.size(); ++i) {
+      writers.push_back(ColumnWriter::CreateWriterRecursive(context, sink.writer(), {}, types[i],
+                                                            table.fields()[i].name, false, nullptr, nullptr));
+      writers.back()->FinalizeSchema(schema);
+    }
+  }
+
+  ParquetSink sink;
+  vector<unique_ptr<ColumnWriter>> writers;
+};
+
+BlockEncoder::BlockEncoder(ClientContext& context, const LakeTable& table)
+    : usual_(std::make_unique<Columns>(context, table, Dictionaries::kWhereTheyPay)),
+      plain_(std::make_unique<Columns>(context, table, Dictionaries::kNever)) {}
+
+BlockEncoder::~BlockEncoder() = default;
+
+EncodedBlock BlockEncoder::Encode(const ColumnDataCollection& rows, iceberg::Partition partition) const {
+  EncodedBlock block{std::make_shared<PreparedRowGroup>(), std::move(partition)};
+  duckdb_parquet::RowGroup& group = block.row_group->row_group;
+  group.num_rows = static_cast<int64_t>(rows.Count());
+  group.__isset.file_offset = true;
+  for (idx_t column = 0; column < rows.ColumnCount(); ++column) {
+    const LogicalType& type = rows.Types()[column];
+    bool must_be_plain = TypeVisitor::Contains(type, [](const LogicalType& part) { return part.IsFloating(); });
+    if (type.id() == LogicalTypeId::FLOAT) must_be_plain = Measure<float>(rows, column, block.floats[column]);
+    if (type.id() == LogicalTypeId::DOUBLE) must_be_plain = Measure<double>(rows, column, block.floats[column]);
+    ColumnWriter& writer = *(must_be_plain ? plain_ : usual_)->writers[column];
+    block.row_group->states.push_back(writer.InitializeWriteState(group));
+    EncodeColumn(writer, *block.row_group->states.back(), rows, column);
+  }
+  return block;
+}
+
+}  // namespace mirrorlake::engine
