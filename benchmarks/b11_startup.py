@@ -15,7 +15,7 @@ def run(options: Options, report: Report) -> None:
     for scale in options.scales:
         dataset = data.tpch(scale)
         report.section(f"B11 {dataset.name}")
-        lake = prepared_lake(dataset, "dashboard", SHIPPING.lake_statements(dataset))
+        lake = prepared_lake(dataset, SHIPPING.name, SHIPPING.lake_statements(dataset))
         sides: dict[str, Engine] = {OURS: ShellProcess(lake, [REFLECTION]), PARQUET: DuckDBProcess(dataset)}
         workload = SHIPPING.workload(options.seed)
         race(sides, by_query(workload, 1))  # Checks the answers and brings the files into the system's cache.

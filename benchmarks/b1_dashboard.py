@@ -3,7 +3,7 @@
 from contextlib import ExitStack, closing
 
 from . import clickhouse_peer, data, duckdb_peer
-from .dashboards import FLIGHTS, REFLECTION, SHIPPING, Dashboard
+from .dashboards import FLIGHTS, REFLECTION, REVENUE, SHIPPING, Dashboard
 from .options import Options
 from .report import Report, Target
 from .shell import Shell, prepared_lake
@@ -14,23 +14,28 @@ AGAINST_DUCKDB: dict[float | None, Target] = {1: Target.at_least(60), 10: Target
 
 def run(options: Options, report: Report) -> None:
     for scale in options.scales:
-        _run(SHIPPING, data.tpch(scale), options, report)
+        for dashboard in (REVENUE, SHIPPING):
+            _run(dashboard, data.tpch(scale), options, report)
     _run(FLIGHTS, data.flights(), options, report)
 
 
 def _run(dashboard: Dashboard, dataset: data.Dataset, options: Options, report: Report) -> None:
-    report.section(f"B1 {dataset.name}")
-    lake = prepared_lake(dataset, "dashboard", dashboard.lake_statements(dataset))
+    report.section(f"B1 {dataset.name} {dashboard.name}")
+    lake = prepared_lake(dataset, dashboard.name, dashboard.lake_statements(dataset))
     with ExitStack() as stack:
         sides: dict[str, Engine] = {
             OURS: stack.enter_context(closing(Shell(lake, [REFLECTION]))),
             PARQUET: stack.enter_context(closing(duckdb_peer.on_parquet(dataset))),
             NATIVE: stack.enter_context(closing(duckdb_peer.on_native_tables(dataset))),
             CLICKHOUSE: stack.enter_context(
-                closing(clickhouse_peer.on_projections(dataset, dashboard.clickhouse_statements(dataset)))
+                closing(
+                    clickhouse_peer.on_projections(dataset, dashboard.name, dashboard.clickhouse_statements(dataset))
+                )
             ),
             BY_HAND: stack.enter_context(
-                closing(duckdb_peer.on_database(dataset, "summary", dashboard.summary_statements(dataset)))
+                closing(
+                    duckdb_peer.on_database(dataset, f"{dashboard.name}-summary", dashboard.summary_statements(dataset))
+                )
             ),
         }
         print(f"The summary has {sides[BY_HAND].run(f'SELECT count(*) FROM {dashboard.table}')[0][0]:,} rows.")

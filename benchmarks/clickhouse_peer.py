@@ -24,7 +24,7 @@ class ClickHouse:
         self._session.close()
 
 
-def on_projections(dataset: Dataset, statements: list[str]) -> ClickHouse:
+def on_projections(dataset: Dataset, name: str, statements: list[str]) -> ClickHouse:
     """A database that `statements` fill, which refuses any query that no projection serves."""
 
     def build(folder: Path) -> None:
@@ -32,6 +32,8 @@ def on_projections(dataset: Dataset, statements: list[str]) -> ClickHouse:
             for statement in statements:
                 session.run(statement)
 
-    session = ClickHouse(cached(f"{dataset.name}/chdb", (version("chdb"), dataset.fingerprint, statements), build))
+    session = ClickHouse(
+        cached(f"{dataset.name}/{name}-chdb", (version("chdb"), dataset.fingerprint, statements), build)
+    )
     session.run("SET force_optimize_projection = 1")
     return session

@@ -1,4 +1,4 @@
-"""Two dashboards: their queries, and how each engine is prepared to answer them."""
+"""Three dashboards: their queries, and how each engine is prepared to answer them."""
 
 import random
 from collections.abc import Callable, Mapping
@@ -28,6 +28,7 @@ class Panel(NamedTuple):
 
 @dataclass(frozen=True)
 class Dashboard:
+    name: str
     table: str
     reflection: str
     summary: str
@@ -39,13 +40,18 @@ class Dashboard:
     days: Mapping[str, Term]
     panels: tuple[Panel, ...]
     parameters: Callable[[random.Random], dict[str, object]]
+    computed: str = ""  # Measures that the table lacks. The reflection is then on a view, which no query names.
 
     @property
-    def create_reflection(self) -> str:
-        return f"ALTER TABLE {self.table} CREATE AGGREGATE REFLECTION {REFLECTION} USING {self.reflection}"
+    def reflection_statements(self) -> list[str]:
+        create = f"CREATE AGGREGATE REFLECTION {REFLECTION} USING {self.reflection}"
+        if not self.computed:
+            return [f"ALTER TABLE {self.table} {create}"]
+        view = f"CREATE VIEW {self.name} AS SELECT *, {self.computed} FROM {self.table}"
+        return [view, f"ALTER VIEW {self.name} {create}"]
 
     def lake_statements(self, dataset: Dataset) -> list[str]:
-        return [load_statement(self.table, dataset.files[self.table]), self.create_reflection]
+        return [load_statement(self.table, dataset.files[self.table]), *self.reflection_statements]
 
     def summary_statements(self, dataset: Dataset) -> list[str]:
         return [f"CREATE TABLE {self.table} AS {self.summary.format(file=literal(dataset.files[self.table]))}"]
@@ -99,6 +105,7 @@ def _shipping_parameters(draw: random.Random) -> dict[str, object]:
 
 
 SHIPPING = Dashboard(
+    name="shipping",
     table="lineitem",
     reflection="DIMENSIONS (l_shipdate, l_shipmode, l_returnflag, l_linestatus)"
     " MEASURES (l_quantity (SUM, COUNT), l_extendedprice (SUM, COUNT, MAX), l_discount (SUM, COUNT))"
@@ -162,6 +169,57 @@ SHIPPING = Dashboard(
 )
 
 
+_NET = "l_extendedprice * (1 - l_discount)"
+
+# Money as TPC-H defines it, so each measure is arithmetic over several columns.
+REVENUE = Dashboard(
+    name="revenue",
+    table="lineitem",
+    computed=f"{_NET} AS net, {_NET} * (1 + l_tax) AS charged, l_extendedprice * l_discount AS rebate",
+    reflection="DIMENSIONS (l_shipdate, l_returnflag, l_linestatus) MEASURES (l_quantity, net, charged, rebate)",
+    summary="SELECT l_shipdate, l_returnflag, l_linestatus, count(*) AS n, sum(l_quantity)::DECIMAL(18, 2) AS quantity,"
+    f" sum({_NET})::DECIMAL(18, 4) AS net, sum({_NET} * (1 + l_tax))::DECIMAL(18, 6) AS charged,"
+    " sum(l_extendedprice * l_discount)::DECIMAL(18, 4) AS rebate FROM {file} GROUP BY ALL ORDER BY l_shipdate",
+    clickhouse_columns="l_shipdate Date, l_returnflag LowCardinality(String), l_linestatus LowCardinality(String),"
+    " l_quantity Decimal(15, 2), l_extendedprice Decimal(15, 2), l_discount Decimal(15, 2), l_tax Decimal(15, 2)",
+    clickhouse_inputs="l_shipdate, l_returnflag, l_linestatus, l_quantity, l_extendedprice, l_discount, l_tax",
+    clickhouse_order="l_shipdate",
+    aggregates={
+        "lines": Term("count(*)", "sum(n)"),
+        "mean_quantity": Term("avg(l_quantity)", "sum(quantity) / sum(n)"),
+        "net": Term(f"sum({_NET})", "sum(net)"),
+        "charged": Term(f"sum({_NET} * (1 + l_tax))", "sum(charged)"),
+        "rebate": Term("sum(l_extendedprice * l_discount)", "sum(rebate)"),
+    },
+    days={},
+    panels=(
+        Panel("totals", "l_shipdate", "SELECT {net}, {charged}, {rebate} FROM lineitem WHERE {year}"),
+        Panel(
+            "by_status",
+            "l_shipdate, l_returnflag, l_linestatus",
+            "SELECT l_returnflag, l_linestatus, {net}, {charged}, {mean_quantity}, {lines} FROM lineitem"
+            " WHERE l_shipdate <= DATE '{cutoff}' GROUP BY 1, 2 ORDER BY 1, 2",
+        ),
+        Panel(
+            "by_month",
+            "l_shipdate",
+            "SELECT date_trunc('month', l_shipdate), {net}, {rebate} FROM lineitem WHERE {years} GROUP BY 1 ORDER BY 1",
+        ),
+        Panel(
+            "returns",
+            "l_returnflag, l_shipdate",
+            "SELECT l_returnflag, {net}, {lines} FROM lineitem WHERE {years} GROUP BY 1 ORDER BY 1",
+        ),
+        Panel(
+            "best_days",
+            "l_shipdate",
+            "SELECT l_shipdate, {charged} FROM lineitem WHERE {year} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10",
+        ),
+    ),
+    parameters=_shipping_parameters,
+)
+
+
 def _flight_parameters(draw: random.Random) -> dict[str, object]:
     hubs = draw.sample(["ATL", "BOS", "DEN", "DFW", "DTW", "LAS", "LAX", "MSP", "ORD", "PHX", "SEA", "SFO"], 4)
     start, end = _period(draw, date(2001, 1, 1), date(2001, 7, 1), 28, 120)
@@ -171,6 +229,7 @@ def _flight_parameters(draw: random.Random) -> dict[str, object]:
 _FLOWN = "FROM flights WHERE {moment} >= {start} AND {moment} < {end}"
 
 FLIGHTS = Dashboard(
+    name="delays",
     table="flights",
     reflection="DIMENSIONS (date BY DAY, origin) MEASURES (delay (SUM, COUNT, MAX), distance (SUM, COUNT))"
     " LOCALSORT BY (date)",

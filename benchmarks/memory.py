@@ -39,7 +39,7 @@ def _steps(dataset: data.Dataset, seed: int, report: Report) -> dict[str, float]
         shell.run(f"SET memory_limit = '{LIMIT}'")
         seconds = {"load": _statements(shell, loads)}
         seconds["22 TPC-H queries"] = _queries(shell, dataset, tpch.workload(dataset, seed).next_round())
-        seconds["aggregation reflection"] = _statements(shell, [SHIPPING.create_reflection])
+        seconds["aggregation reflection"] = _statements(shell, SHIPPING.reflection_statements)
         seconds["sorted raw reflection"] = _statements(shell, [CREATE_RAW])
         shell.reflections = [REFLECTION]
         seconds["dashboard queries"] = _queries(shell, dataset, SHIPPING.workload(seed).next_round())

@@ -1,5 +1,7 @@
 #include "catalog/job_log.h"
 
+#include <sqlite3.h>
+
 #include <chrono>
 
 #include "catalog/records.h"
@@ -47,7 +49,11 @@ void JobLog::WritePending() {
   }
   if (!file_) {
     file_ = std::make_unique<SqliteFile>(path_, kSchema);
-    file_->Use([](SQLite::Database& database) { database.exec("PRAGMA synchronous = NORMAL"); });
+    file_->Use([](SQLite::Database& database) {
+      // Most processes then end without a sync, and the next one has only a short log to read.
+      database.exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 64");
+      sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    });
   }
   if (jobs.empty()) return;
   file_->Use([&](SQLite::Database& database) {

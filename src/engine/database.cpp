@@ -2,6 +2,9 @@
 
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/extension_helper.hpp>
+#include <unicode/ucal.h>
+
+#include <thread>
 
 #include "engine/accelerate/accelerator.h"
 #include "engine/accelerate/candidates.h"
@@ -27,6 +30,11 @@ ErrorKind KindOf(ExceptionType type) {
 }
 
 DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables) {
+  // ICU's first calendar takes a tenth of a process's start, so another core makes it meanwhile.
+  const std::jthread warm_up([] {
+    UErrorCode status = U_ZERO_ERROR;
+    ucal_close(ucal_open(nullptr, 0, nullptr, UCAL_DEFAULT, &status));
+  });
   // Made only if a query spills, and one for each process.
   const Path scratch = root / ("spill-" + NewUuid());
   DBConfig config;

@@ -10,6 +10,7 @@
 #include "engine/accelerate/scan_estimator.h"
 #include "engine/expression/lower_expression.h"
 #include "engine/plan/lower_block.h"
+#include "engine/plan/operator_identity.h"
 #include "rewrite/pairing.h"
 
 namespace mirrorlake::engine {
@@ -49,10 +50,10 @@ void AddNeeded(LogicalOperator& op, column_binding_set_t& needed) {
   }
 }
 
-bool MayEndBlock(const LogicalOperator& op) {
-  return TargetOf(op) != nullptr || op.type == Kind::LOGICAL_DISTINCT ||
-         (ReadsOnlyByName(op.type) && op.type != Kind::LOGICAL_DELIM_JOIN) || op.type == Kind::LOGICAL_UNION ||
-         op.type == Kind::LOGICAL_EXCEPT || op.type == Kind::LOGICAL_INTERSECT;
+bool ReadsSubquery(const Prospect& prospect) {
+  return prospect.usable &&
+         std::ranges::any_of(prospect.usable->materialized.definition.sources,
+                             [](const algebra::Source& source) { return SourceHandle::Of(source).target == nullptr; });
 }
 
 bool HasUnstablePart(Block& block) {
@@ -112,6 +113,11 @@ class PlanRewriter {
         Visit(OwnerOf(*handle.op, plan), below);
       }
     }
+  }
+
+  /// An operator that the algebra cannot open is worth lifting only if some reflection holds the like.
+  bool MayEndBlock(const LogicalOperator& op) const {
+    return IsOpenable(op) || (HasIdentity(op) && std::ranges::any_of(prospects_, ReadsSubquery));
   }
 
   void VisitInputs(LogicalOperator& op, RowOrder order) {

@@ -253,6 +253,14 @@ Block PlanLifter::LiftOpaque(LogicalOperator& op) {
   return block;
 }
 
+bool IsOpenable(const LogicalOperator& op) {
+  static const std::set<Kind> kKinds = {
+      Kind::LOGICAL_PROJECTION, Kind::LOGICAL_FILTER,        Kind::LOGICAL_AGGREGATE_AND_GROUP_BY,
+      Kind::LOGICAL_DISTINCT,   Kind::LOGICAL_CROSS_PRODUCT, Kind::LOGICAL_COMPARISON_JOIN,
+      Kind::LOGICAL_ANY_JOIN};
+  return kKinds.contains(op.type) || TargetOf(op) != nullptr;
+}
+
 void ForEachScan(const LogicalOperator& plan, const std::function<void(const ScanTarget&)>& visit) {
   if (const ScanTarget* target = TargetOf(plan)) visit(*target);
   for (const auto& child : plan.children) ForEachScan(*child, visit);

@@ -60,6 +60,9 @@ class PlanLifter {
   string unidentified_;
 };
 
+/// Whether operators of this kind can be part of a block, rather than one of its sources.
+bool IsOpenable(const LogicalOperator& op);
+
 /// Calls `visit` with the target of each scan of the lake in a plan.
 void ForEachScan(const LogicalOperator& plan, const std::function<void(const ScanTarget&)>& visit);
 
