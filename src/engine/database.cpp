@@ -14,6 +14,7 @@
 #include "engine/expression/finish_average.h"
 #include "engine/guarded_file_system.h"
 #include "engine/scan/lake_scan.h"
+#include "engine/small/small_query.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -53,6 +54,7 @@ DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTabl
   for (const char* built_in : {"core_functions", "parquet", "json", "icu", "jemalloc"})
     ExtensionHelper::LoadExtension(duck, built_in);
   RegisterAccelerator(duck.instance->config);
+  RegisterSmallQueries(duck.instance->config);
   ExtensionLoader loader(*duck.instance, kStorageType);
   loader.RegisterFunction(LakeScan());
   loader.RegisterFunction(SystemScan());

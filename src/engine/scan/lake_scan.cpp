@@ -9,8 +9,6 @@ namespace mirrorlake::engine {
 namespace {
 
 constexpr const char* kName = "lake_scan";
-/// Fewer rows than this are done before a second thread would have woken.
-constexpr int64_t kRowsPerThread = 65'536;
 
 class SharedScan final : public GlobalTableFunctionState {
  public:

@@ -5,6 +5,9 @@
 
 namespace mirrorlake::engine {
 
+/// Fewer rows than this are done before a second thread would have woken.
+inline constexpr int64_t kRowsPerThread = 65'536;
+
 /// What a scan reads: a user's table, or a materialization.
 struct ScanTarget final : CopyableScan {
   TablePtr table;
