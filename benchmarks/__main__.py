@@ -5,14 +5,21 @@ import platform
 import sys
 from importlib.metadata import version
 
-from . import b1_dashboard, b3_tpch, b11_startup, memory
+from . import b1_dashboard, b2_star, b3_tpch, b5_planning, b11_startup, memory
 from .duckdb_peer import THREADS
 from .errors import BenchmarkError
 from .options import Options
 from .paths import MIRRORLAKE
 from .report import Report
 
-BENCHMARKS = {"B1": b1_dashboard.run, "B3": b3_tpch.run, "B11": b11_startup.run, "memory": memory.run}
+BENCHMARKS = {
+    "B1": b1_dashboard.run,
+    "B2": b2_star.run,
+    "B3": b3_tpch.run,
+    "B5": b5_planning.run,
+    "B11": b11_startup.run,
+    "memory": memory.run,
+}
 
 
 def main() -> None:

@@ -47,4 +47,4 @@ def _run(dashboard: Dashboard, dataset: data.Dataset, options: Options, report: 
     report.figure("by hand against DuckDB", timings.mean(PARQUET) / timings.mean(BY_HAND))
     report.speedup(timings, NATIVE)
     report.speedup(timings, CLICKHOUSE, Target.at_least(2))
-    report.figure("time against by hand", timings.mean(OURS) / timings.mean(BY_HAND), Target.at_most(1.25))
+    report.slowdown(timings, BY_HAND, Target.at_most(1.25))

@@ -169,16 +169,16 @@ SHIPPING = Dashboard(
 )
 
 
-_NET = "l_extendedprice * (1 - l_discount)"
+NET = "l_extendedprice * (1 - l_discount)"
 
 # Money as TPC-H defines it, so each measure is arithmetic over several columns.
 REVENUE = Dashboard(
     name="revenue",
     table="lineitem",
-    computed=f"{_NET} AS net, {_NET} * (1 + l_tax) AS charged, l_extendedprice * l_discount AS rebate",
+    computed=f"{NET} AS net, {NET} * (1 + l_tax) AS charged, l_extendedprice * l_discount AS rebate",
     reflection="DIMENSIONS (l_shipdate, l_returnflag, l_linestatus) MEASURES (l_quantity, net, charged, rebate)",
     summary="SELECT l_shipdate, l_returnflag, l_linestatus, count(*) AS n, sum(l_quantity)::DECIMAL(18, 2) AS quantity,"
-    f" sum({_NET})::DECIMAL(18, 4) AS net, sum({_NET} * (1 + l_tax))::DECIMAL(18, 6) AS charged,"
+    f" sum({NET})::DECIMAL(18, 4) AS net, sum({NET} * (1 + l_tax))::DECIMAL(18, 6) AS charged,"
     " sum(l_extendedprice * l_discount)::DECIMAL(18, 4) AS rebate FROM {file} GROUP BY ALL ORDER BY l_shipdate",
     clickhouse_columns="l_shipdate Date, l_returnflag LowCardinality(String), l_linestatus LowCardinality(String),"
     " l_quantity Decimal(15, 2), l_extendedprice Decimal(15, 2), l_discount Decimal(15, 2), l_tax Decimal(15, 2)",
@@ -187,8 +187,8 @@ REVENUE = Dashboard(
     aggregates={
         "lines": Term("count(*)", "sum(n)"),
         "mean_quantity": Term("avg(l_quantity)", "sum(quantity) / sum(n)"),
-        "net": Term(f"sum({_NET})", "sum(net)"),
-        "charged": Term(f"sum({_NET} * (1 + l_tax))", "sum(charged)"),
+        "net": Term(f"sum({NET})", "sum(net)"),
+        "charged": Term(f"sum({NET} * (1 + l_tax))", "sum(charged)"),
         "rebate": Term("sum(l_extendedprice * l_discount)", "sum(rebate)"),
     },
     days={},

@@ -53,5 +53,8 @@ class Report:
     def speedup(self, timings: Timings, peer: str, *targets: Target | None) -> None:
         self.figure(f"speed against {peer}", timings.mean(peer) / timings.mean(OURS), *targets)
 
+    def slowdown(self, timings: Timings, peer: str, *targets: Target | None) -> None:
+        self.figure(f"time against {peer}", timings.mean(OURS) / timings.mean(peer), *targets)
+
     def summarize(self) -> None:
         print("\n== Summary ==", *self._summary, sep="\n")
