@@ -1,9 +1,8 @@
 """Plain DuckDB, of the release that the binary embeds, says what each answer must be."""
 
-from collections import Counter
-
 import duckdb
 from client import Answer, Lake
+from comparison import difference
 
 
 class Oracle:
@@ -49,16 +48,14 @@ class Pair:
         self.oracle.run(f"CREATE TABLE {table} AS {query}")
         self.lake.run(f"CREATE TABLE {table} {layout} AS {query}")
 
-    def check(self, sql, uses=None, ordered=False):
+    def check(self, sql, uses=None, ordered=False, rounded=False):
         """Asserts that both give the same answer, and that the lake reads exactly the reflections `uses`, if given.
 
-        Values must match to the last digit, so test data keeps its floating-point sums exact.
+        Unless `rounded`, values must match to the last digit, so test data keeps its floating-point sums exact.
         """
         expected, actual = self.oracle.answer(sql), self.lake.run(sql)
         context = f"{sql}\nreading {actual.reflections}"
-        assert actual.columns == expected.columns, context
-        missing, surplus = Counter(expected.rows) - Counter(actual.rows), Counter(actual.rows) - Counter(expected.rows)
-        assert not missing and not surplus, f"{context}\nmissing {list(missing)[:5]}\nsurplus {list(surplus)[:5]}"
-        assert not ordered or actual.rows == expected.rows, context
+        problem = difference(actual, expected, ordered, rounded)
+        assert not problem, f"{context}\n{problem}"
         assert uses is None or sorted(actual.reflections) == sorted(uses), context
         return actual

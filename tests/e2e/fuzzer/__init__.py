@@ -1,0 +1,1 @@
+"""A seeded differential fuzzer of the rewriter. `fuzz.py` runs it."""
