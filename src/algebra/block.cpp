@@ -67,7 +67,7 @@ void Block::SimplifyJoins() {
   // From the last, as the condition of a join that becomes inner may reject the padded rows of an earlier one.
   for (std::size_t position = sources.size(); position-- > 0;) {
     std::optional<Exprs>& on = sources[position].left_join_on;
-    if (!on) continue;
+    if (!on || sources[position].is_attached) continue;
     const bool is_rejected = std::ranges::any_of(Facts(predicates).ColumnValues(), [&](const auto& known) {
       return known.first.source == position && !known.second.has_null();
     });

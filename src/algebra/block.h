@@ -19,6 +19,11 @@ struct Source {
   bool unstable = false;         ///< Its rows may differ between two readings.
   /// If set, the source is the padded side of a left join with the sources before it, on these conjuncts.
   std::optional<Exprs> left_join_on;
+  /// It is a subquery such as IN or EXISTS, joined row by row in a way that only the engine knows. `left_join_on` then
+  /// has one call, whose arguments are all that the join reads of the sources before it.
+  bool is_attached = false;
+  /// By column key, if it can be told. It may have to read metadata.
+  std::function<bool(std::uint64_t)> has_no_nulls;
 };
 
 struct Grouping {

@@ -22,7 +22,7 @@ bool IsSymmetric(const Node& node) {
     case Op::kDistinct:
     case Op::kNotDistinct: return true;
     case Op::kCall:
-      return (node.name == "+" || node.name == "*") && node.args.size() == 2 && node.type &&
+      return (node.name == "+" || node.name == "*") && node.args.size() == 2 &&
              (node.type->kind == TypeKind::kExact || node.type->kind == TypeKind::kFloat);
     default: return false;
   }
@@ -30,7 +30,7 @@ bool IsSymmetric(const Node& node) {
 
 Digest DigestOf(const Node& node) {
   Digester digester;
-  digester.Add(node.op).Add(node.type ? std::string_view(node.type->name) : "");
+  digester.Add(node.op).Add(node.type->name);
   if (node.op == Op::kColumn) return digester.Add(node.column).Finish();
   if (node.op != Op::kConstant) digester.Add(node.name).Add(node.distinct);
   digester.Add(node.detail).Add(node.is_null);
@@ -79,7 +79,8 @@ const TypePtr& BooleanType() {
 }
 
 const TypePtr& BigintType() {
-  static const TypePtr kType = std::make_shared<Type>(Type{.kind = TypeKind::kExact, .name = "BIGINT", .bytes = 8});
+  static const TypePtr kType =
+      std::make_shared<Type>(Type{.kind = TypeKind::kExact, .name = "BIGINT", .digits = 19, .bytes = 8});
   return kType;
 }
 
@@ -89,6 +90,8 @@ Expr Make(Node node) {
     if (node.args.size() == 1) return node.args.front();
     if (node.args.empty()) return node.op == Op::kAnd ? True() : Constant(BooleanType(), Int128{0});
   }
+  static const TypePtr kUnknownType = std::make_shared<Type>(Type{.equal_means_same = false});
+  if (!node.type) node.type = kUnknownType;
   node.has_aggregate = node.op == Op::kAggregate;
   node.size = 1;
   for (const Expr& arg : node.args) {
@@ -133,7 +136,7 @@ Expr Call(std::string name, Exprs args, TypePtr type) {
 }
 
 Expr Cast(const Expr& value, TypePtr type) {
-  if (value->type && value->type->name == type->name) return value;
+  if (value->type->name == type->name) return value;
   return Make({.op = Op::kCast, .type = std::move(type), .args = {value}, .name = "CAST", .strict = true});
 }
 
@@ -189,6 +192,11 @@ void ForEach(Op op, const Expr& expr, const std::function<void(const Expr&)>& vi
     return;
   }
   for (const Expr& arg : expr->args) ForEach(op, arg, visit);
+}
+
+const char* StateSharedBy(std::string_view aggregate) {
+  if (aggregate == "approx_count_distinct") return "approx_count_distinct";
+  return aggregate.starts_with("var") || aggregate.starts_with("stddev") ? "var_pop" : nullptr;
 }
 
 std::string ToText(const Expr& expr) {

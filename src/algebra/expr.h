@@ -28,6 +28,7 @@ struct Type {
   TypeKind kind = TypeKind::kOther;
   std::string name;  ///< Two types are the same if their names are.
   int scale = 0;     ///< The digits after the point, for `kExact`.
+  int digits = 0;    ///< The most before the point.
   int bytes = 0;     ///< The size of a value in memory.
   /// False if values that compare equal can be told apart, as 0.0 and -0.0 can, or 1 month and 30 days.
   bool equal_means_same = true;
@@ -77,7 +78,7 @@ using Exprs = std::vector<Expr>;
 
 struct Node {
   Op op = Op::kConstant;
-  TypePtr type;  ///< Null in a call that we made up, which has whatever type the engine gives it.
+  TypePtr type;  ///< Nameless in a call that we made up, which has whatever type the engine gives it.
   Exprs args;
   std::string name;  ///< Of a function; of a column or a constant, its text for people.
   /// Whatever else decides the value: a constant's bytes, a function's bound state, a sort order.
@@ -133,6 +134,13 @@ std::string ToText(const Expr& expr);
 
 /// A function that the engine provides. From a sum, a count and a NULL of the summed type, it gives just what AVG does.
 inline constexpr const char* kFinishAverage = "finish_avg";
+
+/// For APPROX_COUNT_DISTINCT and the variances the engine also provides two aggregates named with these prefixes: one
+/// that gives the state of the aggregation as a value, and one that finishes it from such values.
+inline constexpr const char* kStatePrefix = "state_of_";
+inline constexpr const char* kMergePrefix = "merge_";
+/// The aggregate whose stored state also serves this one, or null if there is none.
+const char* StateSharedBy(std::string_view aggregate);
 
 /// The engine's arithmetic, so that the algebra needs to know no function.
 class Evaluator {

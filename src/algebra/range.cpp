@@ -135,7 +135,7 @@ ValueSet Compared(Op op, const Scalar& constant, bool constant_first) {
 }
 
 std::optional<Range> AsRange(const Expr& predicate) {
-  if (predicate->unstable || !predicate->type || predicate->type->kind != TypeKind::kBoolean) return std::nullopt;
+  if (predicate->unstable || predicate->type->kind != TypeKind::kBoolean) return std::nullopt;
   std::optional<Range> range = RangeWithCasts(predicate);
   while (range && TakeOffCast(*range)) {
   }

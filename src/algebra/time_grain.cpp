@@ -13,7 +13,7 @@ namespace {
 using enum Grain;
 
 bool IsTime(const Expr& expr) {
-  return expr->type && expr->type->kind >= TypeKind::kDate && expr->type->kind <= TypeKind::kTimestampTz;
+  return expr->type->kind >= TypeKind::kDate && expr->type->kind <= TypeKind::kTimestampTz;
 }
 
 bool IsZoned(const Expr& expr) { return expr->type->kind == TypeKind::kTimestampTz; }
@@ -144,6 +144,11 @@ Expr RewriteRange(const TimeFloor& floor, Range range, const Expr& stand_in, Eva
 }
 
 }  // namespace
+
+std::string_view NameOf(Grain grain) {
+  constexpr std::array kNames = {"second", "minute", "hour", "day", "week", "month", "quarter", "year"};
+  return kNames.at(static_cast<std::size_t>(grain));
+}
 
 std::optional<TimeFloor> TimeFloor::Of(const Expr& expr) {
   if (!IsTime(expr) || (expr->op != Op::kCast && !IsTruncation(*expr)) || !IsTime(expr->args.back()))

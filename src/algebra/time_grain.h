@@ -8,6 +8,8 @@ namespace mirrorlake::algebra {
 
 enum class Grain : std::uint8_t { kSecond, kMinute, kHour, kDay, kWeek, kMonth, kQuarter, kYear };
 
+std::string_view NameOf(Grain grain);
+
 /// An expression that rounds a date or a timestamp down: `CAST(t AS DATE)`, or `date_trunc('month', t)`.
 struct TimeFloor {
   Expr floor;

@@ -1,10 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace mirrorlake::catalog {
+
+/// How often a reflection got how far. Each count includes the next.
+struct ReflectionUse {
+  std::int64_t considered = 0;
+  std::int64_t matched = 0;
+  std::int64_t accelerated = 0;
+};
+
+/// By reflection id.
+using ReflectionUses = std::map<std::string, ReflectionUse>;
 
 /// The record of one statement.
 struct Job {
@@ -19,6 +30,7 @@ struct Job {
   std::vector<std::string> queried_datasets;
   std::vector<std::string> reflections;  ///< Those that the executed plan reads.
   bool starflake = false;
+  ReflectionUses uses;  ///< The history keeps only their totals.
   /// Why reflections were passed over, if the rewriter failed or one of them proved damaged.
   std::string acceleration_note;
   std::int64_t rows_returned = 0;

@@ -10,7 +10,15 @@
 namespace mirrorlake::catalog {
 namespace {
 
-constexpr const char* kSchema = "CREATE TABLE jobs (position INTEGER PRIMARY KEY, body TEXT NOT NULL)";
+constexpr const char* kSchema = R"sql(
+  CREATE TABLE jobs (position INTEGER PRIMARY KEY, body TEXT NOT NULL);
+  CREATE TABLE uses (day TEXT, reflection TEXT, considered INTEGER, matched INTEGER, accelerated INTEGER,
+                     PRIMARY KEY (day, reflection)) WITHOUT ROWID;
+)sql";
+constexpr const char* kAddUse = R"sql(
+  INSERT INTO uses VALUES (date(), ?1, ?2, ?3, ?4)
+  ON CONFLICT DO UPDATE SET considered = considered + ?2, matched = matched + ?3, accelerated = accelerated + ?4
+)sql";
 constexpr std::chrono::milliseconds kBatchTime{250};
 
 }  // namespace
@@ -58,9 +66,33 @@ void JobLog::WritePending() {
   if (jobs.empty()) return;
   file_->Use([&](SQLite::Database& database) {
     SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
-    for (const Job& job : jobs) Execute(database, "INSERT INTO jobs (body) VALUES (?)", Encode(job));
+    ReflectionUses uses;
+    for (const Job& job : jobs) {
+      Execute(database, "INSERT INTO jobs (body) VALUES (?)", Encode(job));
+      for (const auto& [id, use] : job.uses) {
+        ReflectionUse& total = uses[id];
+        total = {total.considered + use.considered, total.matched + use.matched, total.accelerated + use.accelerated};
+      }
+    }
+    for (const auto& [id, use] : uses) Execute(database, kAddUse, id, use.considered, use.matched, use.accelerated);
+    database.exec("DELETE FROM uses WHERE day <= date('now', '-30 days')");
     Execute(database, "DELETE FROM jobs WHERE position <= ?", database.getLastInsertRowid() - kJobsKept);
     transaction.commit();
+  });
+}
+
+ReflectionUses JobLog::RecentUses() {
+  const std::scoped_lock lock(file_mutex_);
+  WritePending();
+  return file_->Use([](SQLite::Database& database) {
+    ReflectionUses uses;
+    SQLite::Statement query(database,
+                            "SELECT reflection, sum(considered), sum(matched), sum(accelerated) FROM uses GROUP BY 1");
+    while (query.executeStep()) {
+      uses[query.getColumn(0)] = {query.getColumn(1).getInt64(), query.getColumn(2).getInt64(),
+                                  query.getColumn(3).getInt64()};
+    }
+    return uses;
   });
 }
 

@@ -29,6 +29,8 @@ class JobLog {
   void Add(Job job);
   /// The jobs of all processes, oldest first, with all that were added here.
   std::vector<Job> Recent();
+  /// The totals of the last 30 days.
+  ReflectionUses RecentUses();
 
  private:
   void WriteBehind(const std::stop_token& stop);

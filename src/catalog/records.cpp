@@ -15,12 +15,16 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ContentKind, {{ContentKind::kSchema, "schema"},
                                            {ContentKind::kMacro, "macro"},
                                            {ContentKind::kTableMacro, "table_macro"},
                                            {ContentKind::kType, "type"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ReflectionKind,
-                             {{ReflectionKind::kRaw, "raw"}, {ReflectionKind::kAggregation, "aggregation"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ReflectionKind, {{ReflectionKind::kRaw, "raw"},
+                                              {ReflectionKind::kAggregation, "aggregation"},
+                                              {ReflectionKind::kExternal, "external"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(MeasureKind, {{MeasureKind::kCount, "count"},
                                            {MeasureKind::kSum, "sum"},
                                            {MeasureKind::kMin, "min"},
-                                           {MeasureKind::kMax, "max"}})
+                                           {MeasureKind::kMax, "max"},
+                                           {MeasureKind::kVariance, "variance"},
+                                           {MeasureKind::kApproximateDistinct, "approximate_distinct"},
+                                           {MeasureKind::kExactDistinct, "exact_distinct"}})
 
 static void to_json(json& out, const PartitionTerm& term) {
   out = {{"column", term.column}, {"transform", term.transform.Name()}};
@@ -35,9 +39,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, parents, tree, time_ms, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, partition_by, sort_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, column, by_day)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measure, column, kinds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReflectionDefinition, kind, display, dimensions, measures, layout)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Materialization, id, metadata_file, fingerprint, inputs, job_id, created_ms,
-                                   duration_ms, rows, bytes, damaged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReflectionDefinition, kind, display, dimensions, measures, layout, target_key,
+                                   trusted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JoinCount, source, table, rows, unmatched_rows, duplicated_rows, unmatched_key,
+                                   duplicated_key)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, fact, fact_identity.high, fact_identity.low, columns, columns_per_row,
+                                   reads_subquery)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Materialization, id, metadata_file, fingerprint, inputs, signature, joins,
+                                   built_from, job_id, created_ms, duration_ms, rows, bytes, damaged)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reflection, id, name, dataset_id, dataset_key, definition, enabled, created_ms,
                                    updated_ms, failures, last_failure, materialization)
@@ -77,6 +86,7 @@ template std::string Encode(const Commit&);
 template std::string Encode(const TreeNode&);
 template std::string Encode(const Reflection&);
 template std::string Encode(const Job&);
+template std::string Encode(const std::vector<JoinCount>&);
 template Job Decode(std::string_view);
 template Commit Decode(std::string_view);
 template TreeNode Decode(std::string_view);

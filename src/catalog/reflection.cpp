@@ -12,7 +12,8 @@ std::string PartitionTerm::ToSql() const {
 }
 
 std::string_view NameOf(MeasureKind kind) {
-  constexpr std::array<std::string_view, 4> kNames = {"COUNT", "SUM", "MIN", "MAX"};
+  constexpr std::array kNames = {
+      "COUNT", "SUM", "MIN", "MAX", "VARIANCE", "APPROXIMATE COUNT DISTINCT", "EXACT COUNT DISTINCT"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

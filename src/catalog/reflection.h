@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/digest.h"
 #include "iceberg/transform.h"
 
 namespace mirrorlake::catalog {
@@ -25,7 +26,7 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-enum class ReflectionKind : std::uint8_t { kRaw, kAggregation };
+enum class ReflectionKind : std::uint8_t { kRaw, kAggregation, kExternal };
 
 struct Dimension {
   std::string column;
@@ -34,9 +35,9 @@ struct Dimension {
   bool operator==(const Dimension&) const = default;
 };
 
-enum class MeasureKind : std::uint8_t { kCount, kSum, kMin, kMax };
+enum class MeasureKind : std::uint8_t { kCount, kSum, kMin, kMax, kVariance, kApproximateDistinct, kExactDistinct };
 
-/// The measure's name in SQL, which is also that of its aggregate function.
+/// The measure's name in SQL.
 std::string_view NameOf(MeasureKind kind);
 
 struct Measure {
@@ -52,8 +53,31 @@ struct ReflectionDefinition {
   std::vector<Dimension> dimensions;
   std::vector<Measure> measures;
   Layout layout;
+  /// Of an external reflection: the key of the user's table that holds the rows, and whether they go unchecked.
+  std::string target_key;
+  bool trusted = false;
 
   bool operator==(const ReflectionDefinition&) const = default;
+};
+
+/// How the rows that reach one join of a definition fare there.
+struct JoinCount {
+  std::size_t source = 0;  ///< The joined source's position in the bound definition.
+  std::string table;
+  std::int64_t rows = 0;
+  std::int64_t unmatched_rows = 0;
+  std::int64_t duplicated_rows = 0;  ///< Those with more than one partner.
+  std::string unmatched_key;         ///< One of each kind, as text.
+  std::string duplicated_key;
+};
+
+/// Tells, without binding a definition, most of the queries that it cannot serve. See `rewrite/signature.h`.
+struct Signature {
+  std::size_t fact = 0;  ///< The position of the source from which joins are measured.
+  Digest fact_identity;
+  std::uint64_t columns = 0;
+  std::uint64_t columns_per_row = 0;
+  bool reads_subquery = false;
 };
 
 /// The stored rows of a reflection, and exactly what they were built from.
@@ -64,6 +88,9 @@ struct Materialization {
   std::string fingerprint;
   /// The data version of each input table by its key, which tells most stale materializations without binding them.
   std::map<std::string, std::string> inputs;
+  Signature signature;
+  std::vector<JoinCount> joins;
+  std::vector<std::string> built_from;  ///< The ids of the reflections that the build read.
   std::string job_id;
   std::int64_t created_ms = 0;
   std::int64_t duration_ms = 0;

@@ -29,6 +29,10 @@ SqliteFile::SqliteFile(Path path, const char* schema) : path_(std::move(path)) {
   try {
     database_ = std::make_unique<SQLite::Database>(path_.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
                                                    static_cast<int>(kLockTimeout.count()));
+    // With its side files kept, a lake can be opened on a disk that has no room to make them.
+    int keep = 1;
+    sqlite3_file_control(database_->getHandle(), "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+    database_->exec("PRAGMA journal_size_limit = 0");
     Prepare(schema);
   } catch (const SQLite::Exception& failure) {
     throw Translate(failure);
@@ -59,8 +63,12 @@ void SqliteFile::Prepare(const char* schema) {
 
 Error SqliteFile::Translate(const SQLite::Exception& failure) const {
   const bool is_damaged = failure.getErrorCode() == SQLITE_CORRUPT || failure.getErrorCode() == SQLITE_NOTADB;
+  // SQLite has one text for all that the system refuses.
+  const int cause =
+      database_ && failure.getErrorCode() == SQLITE_IOERR ? sqlite3_system_errno(database_->getHandle()) : 0;
   return {is_damaged ? ErrorKind::kCorrupt : ErrorKind::kIo,
-          std::format("Cannot use {}: {}", path_.string(), failure.what())};
+          std::format("Cannot use {}: {}", path_.string(),
+                      cause != 0 ? std::generic_category().message(cause) : failure.what())};
 }
 
 }  // namespace mirrorlake::catalog

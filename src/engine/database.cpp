@@ -7,13 +7,16 @@
 #include <thread>
 
 #include "engine/accelerate/accelerator.h"
-#include "engine/accelerate/candidates.h"
+#include "engine/accelerate/usable.h"
 #include "engine/catalog/lake_catalog.h"
 #include "engine/catalog/lake_transaction.h"
 #include "engine/catalog/system_entry.h"
+#include "engine/expression/fallible_functions.h"
 #include "engine/expression/finish_average.h"
+#include "engine/expression/state_aggregates.h"
 #include "engine/guarded_file_system.h"
 #include "engine/scan/lake_scan.h"
+#include "engine/scan/runtime_filters.h"
 #include "engine/small/small_query.h"
 
 namespace mirrorlake::engine {
@@ -42,6 +45,8 @@ DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTabl
   config.options.database_type = kStorageType;
   config.options.temporary_directory = scratch;
   config.options.load_extensions = false;
+  // It takes some plans that differ for the same, and so gives wrong rows.
+  config.options.disabled_optimizers = {OptimizerType::COMMON_SUBPLAN};
   config.file_system = GuardedFileSystem(root, scratch);
   // We cache decoded columns instead of files, and download nothing.
   for (const char* setting :
@@ -54,11 +59,14 @@ DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTabl
   for (const char* built_in : {"core_functions", "parquet", "json", "icu", "jemalloc"})
     ExtensionHelper::LoadExtension(duck, built_in);
   RegisterAccelerator(duck.instance->config);
+  MarkFallibleFunctions(*duck.instance);
+  RegisterRuntimeFilters(duck.instance->config);
   RegisterSmallQueries(duck.instance->config);
   ExtensionLoader loader(*duck.instance, kStorageType);
   loader.RegisterFunction(LakeScan());
   loader.RegisterFunction(SystemScan());
   loader.RegisterFunction(FinishAverage());
+  RegisterStateAggregates(loader);
   return duck;
 }
 

@@ -77,7 +77,11 @@ class Session {
   Binding Bind(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition);
   /// Writes a reflection's rows. The files are among `staged`, for the caller to keep once the catalog has them.
   catalog::Materialization Materialize(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition,
-                                       StagedFiles& staged, catalog::Job& job);
+                                       StagedFiles& staged, catalog::Job& job, bool may_use_reflections);
+  /// Checks an external reflection's table against its view. Fails with `kInvalid`, naming a difference, if there is
+  /// any.
+  catalog::Materialization Verify(const catalog::Content& view, const catalog::ReflectionDefinition& definition,
+                                  catalog::Job& job);
 
   bool InTransaction() const;
   void Interrupt() noexcept;

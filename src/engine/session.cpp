@@ -1,32 +1,14 @@
 #include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
-#include <duckdb/execution/executor.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
 
-#include <chrono>
-
 #include "base/text.h"
-#include "engine/accelerate/anchor.h"
 #include "engine/catalog/lake_transaction.h"
-#include "engine/database.h"
+#include "engine/expression/types.h"
 #include "engine/result_rows.h"
+#include "engine/session_parts.h"
 
 namespace mirrorlake::engine {
 namespace {
-
-constexpr std::chrono::milliseconds kProgressInterval{100};
-
-void AddToJob(const StatementState& statement, catalog::Job& job) {
-  const ScanCounters& counters = statement.counters;
-  job.queried_datasets = statement.datasets;
-  job.reflections = statement.reflections;
-  if (!statement.acceleration_note.empty()) job.acceleration_note = statement.acceleration_note;
-  job.rows_scanned = counters.rows_scanned;
-  job.rows_total = counters.rows_total;
-  for (const auto& [version, rows] : statement.unscanned_rows) job.rows_total += rows;
-  job.blocks_scanned = counters.blocks_scanned;
-  job.blocks_skipped = counters.blocks_skipped;
-  job.files_skipped = counters.files_skipped;
-}
 
 std::vector<DatasetColumn> ColumnsOf(ClientContext& context, CatalogEntry& entry) {
   ViewColumnInfo info;
@@ -48,64 +30,6 @@ std::vector<DatasetColumn> ColumnsOf(ClientContext& context, CatalogEntry& entry
 }
 
 }  // namespace
-
-struct Session::Parts {
-  Parts(DuckDB& duck, const std::string& reference)
-      : connection(duck), context(*connection.context), state(make_shared_ptr<SessionState>(reference)) {
-    context.registered_state->Remove(SessionState::kKey);
-    context.registered_state->Insert(SessionState::kKey, state);
-  }
-
-  StatementState& Begin() { return *(state->statement = std::make_unique<StatementState>()); }
-
-  /// One statement of the user's can be several of DuckDB's, as PIVOT is. The answer is the last that has one.
-  unique_ptr<QueryResult> Run(const std::string& sql, catalog::Job& job) {
-    unique_ptr<QueryResult> answer;
-    for (unique_ptr<SQLStatement>& statement : WithOurErrors([&] { return connection.ExtractStatements(sql); })) {
-      const bool may_rebind =
-          statement->type != StatementType::SELECT_STATEMENT && statement->type != StatementType::EXECUTE_STATEMENT;
-      unique_ptr<QueryResult> result = WithOurErrors([&] { return RunOne(std::move(statement)); });
-      AddToJob(*state->statement, job);
-      if (may_rebind || result->HasError()) ++state->generation;
-      if (const std::optional<Error>& failure = state->statement->commit_failure) throw Error(*failure);
-      if (result->HasError()) Rethrow(result->GetErrorObject());
-      if (!answer || result->properties.return_type != StatementReturnType::NOTHING) answer = std::move(result);
-    }
-    if (!answer) Fail(ErrorKind::kInvalid, "The statement is empty");
-    return answer;
-  }
-
-  unique_ptr<QueryResult> RunOne(unique_ptr<SQLStatement> statement) {
-    QueryParameters parameters;
-    parameters.memory_type = QueryResultMemoryType::BUFFER_MANAGED;
-    const unique_ptr<PendingQueryResult> pending = connection.PendingQuery(std::move(statement), parameters);
-    if (!pending->HasError() && report_progress) RunWithProgress(*pending);
-    return pending->HasError() ? make_uniq<MaterializedQueryResult>(pending->GetErrorObject()) : pending->Execute();
-  }
-
-  void RunWithProgress(PendingQueryResult& pending) {
-    auto next_report = std::chrono::steady_clock::now() + kProgressInterval;
-    for (auto step = pending.ExecuteTask(); !PendingQueryResult::IsResultReady(step); step = pending.ExecuteTask()) {
-      if (step == PendingExecutionResult::BLOCKED) pending.WaitForTask();
-      if (std::chrono::steady_clock::now() < next_report) continue;
-      next_report = std::chrono::steady_clock::now() + kProgressInterval;
-      ProgressData progress;
-      Executor::Get(context).GetPipelinesProgress(progress);
-      if (progress.IsValid() && progress.total > 0) report_progress(progress.ProgressDone());
-    }
-  }
-
-  void Inspect(const std::function<void()>& work) {
-    Begin();
-    context.interrupted = false;
-    WithOurErrors([&] { context.RunFunctionInTransaction(work); });
-  }
-
-  duckdb::Connection connection;
-  ClientContext& context;
-  shared_ptr<SessionState> state;
-  std::function<void(double)> report_progress;
-};
 
 Session::Session(Database& database, const std::string& reference)
     : parts_(std::make_unique<Parts>(database.parts_->duck, reference)) {}
@@ -161,37 +85,6 @@ std::vector<DatasetColumn> Session::Describe(const catalog::Content& dataset) {
         context, Catalog::GetEntry(context, kCatalogName, dataset.schema, {CatalogType::TABLE_ENTRY, dataset.name}));
   });
   return columns;
-}
-
-Binding Session::Bind(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition) {
-  Binding binding;
-  parts_->Inspect([&] {
-    Anchor anchor(parts_->context, dataset, definition);
-    if (const string& source = anchor.lifter().unidentified(); !source.empty()) {
-      throw NotImplementedException("%s can have no reflections, as it uses %s", dataset.FullName(), source);
-    }
-    if (anchor.inputs().empty())
-      throw NotImplementedException("%s can have no reflections, as it reads no table", dataset.FullName());
-    binding.fingerprint = anchor.fingerprint();
-    binding.has_unstable_rows = anchor.block().HasUnstableRows();
-    if (binding.has_unstable_rows || std::ranges::any_of(anchor.block().outputs, &algebra::Node::unstable)) {
-      std::ranges::copy(anchor.lifter().expressions().unstable_functions(),
-                        std::back_inserter(binding.unstable_functions));
-    }
-  });
-  return binding;
-}
-
-catalog::Materialization Session::Materialize(const catalog::Content& dataset,
-                                              const catalog::ReflectionDefinition& definition, StagedFiles& staged,
-                                              catalog::Job& job) {
-  MaterializationBuild build{dataset, definition, staged};
-  parts_->Begin().build = &build;
-  // The name is never used, as the catalog sees the build and writes that instead.
-  parts_->Run(std::format("CREATE TABLE {}.{}.{} AS {}", kCatalogName, catalog::kMainSchema, QuoteName(NewUuid()),
-                          DefinitionQuery(dataset, definition)),
-              job);
-  return build.result;
 }
 
 bool Session::InTransaction() const { return !parts_->connection.IsAutoCommit(); }

@@ -19,10 +19,12 @@ struct Connection::Parts {
       result.rows = session.Run(statement.sql, {.layout = statement.layout}, result.job);
       reflections.MarkDamaged(session.DamagedMaterializations());
     } catch (const Error& error) {
-      const std::vector<std::string> damaged = session.DamagedMaterializations();
-      reflections.MarkDamaged(damaged);
-      if (damaged.empty() || session.InTransaction() || engine::IsStrict()) throw;
-      result.job.acceleration_note = std::format("A reflection is damaged, so the tables were read: {}", error.what());
+      reflections.MarkDamaged(session.DamagedMaterializations());
+      // Whatever the cause, the plain plan has the last word on whether a query fails.
+      const bool can_retry = !session.InTransaction() && error.kind() != ErrorKind::kCancelled && !engine::IsStrict();
+      if (result.job.reflections.empty() || !can_retry) throw;
+      result.job.acceleration_note =
+          std::format("The query failed on its reflections, so the tables were read: {}", error.what());
       result.rows = session.Run(statement.sql, {.layout = statement.layout, .may_use_reflections = false}, result.job);
     }
     if (!result.job.acceleration_note.empty()) result.notices.push_back(result.job.acceleration_note);
@@ -34,7 +36,7 @@ struct Connection::Parts {
   }
 
   void Run(const sql::ExplainReflections& statement, Result& result) {
-    constexpr std::array kOutcomes = {"CONSIDERED", "MATCHED", "CHOSEN"};
+    constexpr std::array kOutcomes = {"CONSIDERED", "CONSIDERED", "MATCHED", "CHOSEN"};
     std::vector<std::string> cells;
     for (const auto& [name, verdict] : session.ExplainReflections(statement.query)) {
       cells.insert(cells.end(), {name, kOutcomes.at(static_cast<std::size_t>(verdict.outcome)), verdict.reason});

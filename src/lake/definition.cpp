@@ -52,8 +52,12 @@ void ResolveKinds(catalog::Measure& measure, const algebra::Type& type) {
     kinds = is_number ? std::vector{MeasureKind::kCount, MeasureKind::kSum} : std::vector{MeasureKind::kCount};
   std::ranges::sort(kinds);
   kinds.erase(std::ranges::unique(kinds).begin(), kinds.end());
-  if (!is_number && std::ranges::binary_search(kinds, MeasureKind::kSum)) {
-    Fail(ErrorKind::kInvalid, "The measure SUM does not suit {}, which is {}", measure.column, type.name);
+  for (const MeasureKind kind : kinds) {
+    const bool needs_number = kind == MeasureKind::kSum || kind == MeasureKind::kVariance;
+    if ((needs_number && !is_number) || (kind == MeasureKind::kExactDistinct && !type.equal_means_same)) {
+      Fail(ErrorKind::kInvalid, "The measure {} does not suit {}, which is {}", NameOf(kind), measure.column,
+           type.name);
+    }
   }
 }
 

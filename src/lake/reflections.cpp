@@ -20,15 +20,33 @@ bool Stays(const Reflection& existing, const sql::CreateReflection& create,
   return create.on_existing == sql::OnExisting::kKeep || existing.definition == definition;
 }
 
+/// Each after those that it was built from, and otherwise the detailed before the summaries that might read them.
+std::vector<const Reflection*> InBuildOrder(const std::vector<Reflection>& all) {
+  std::vector<const Reflection*> by_size;
+  std::map<std::string, const Reflection*> waiting;
+  for (const Reflection& each : all) by_size.push_back(waiting[each.id] = &each);
+  std::ranges::stable_sort(by_size, {}, [](const Reflection* each) {
+    return std::pair(each->definition.kind == catalog::ReflectionKind::kAggregation, -each->materialization.rows);
+  });
+  std::vector<const Reflection*> order;
+  const std::function<void(const std::string&)> place = [&](const std::string& id) {
+    const auto entry = waiting.extract(id);
+    if (!entry) return;
+    std::ranges::for_each(entry.mapped()->materialization.built_from, place);
+    order.push_back(entry.mapped());
+  };
+  for (const Reflection* each : by_size) place(each->id);
+  return order;
+}
+
 std::string UnstableNotice(const std::string& name, const engine::Binding& binding) {
   const std::string functions =
       Join(binding.unstable_functions, ", ", [](const std::string& each) { return each + "()"; });
   return binding.has_unstable_rows
-             ? std::format("Reflection {} will never be used: its rows depend on {}, which can change between queries",
-                           name, functions)
-             : std::format(
-                   "Reflection {} will never serve the columns that depend on {}, which can change between queries",
-                   name, functions);
+             ? std::format("Reflection {} will never be used: its rows depend on {}, whose result can vary", name,
+                           functions)
+             : std::format("Reflection {} will never serve the columns that depend on {}, whose result can vary", name,
+                           functions);
 }
 
 }  // namespace
@@ -50,6 +68,7 @@ std::string Reflections::Apply(const sql::CreateReflection& create, const Task& 
                         .dataset_id = dataset.id,
                         .dataset_key = dataset.Key(),
                         .definition = ResolveDefinition(create.definition, dataset, session_.Describe(dataset))};
+  if (!create.target.empty()) reflection.definition.target_key = session_.FindDataset(create.target)->Key();
   const auto is_namesake = [&](const Reflection& each) {
     return each.dataset_id == dataset.id && EqualsIgnoringCase(each.name, create.name);
   };
@@ -74,7 +93,8 @@ std::string Reflections::Apply(const sql::CreateReflection& create, const Task& 
   if (!is_added) return unchanged;
   staged.Keep();
   if (!binding.unstable_functions.empty()) task.notices.push_back(UnstableNotice(create.name, binding));
-  return std::format("Reflection {} built: {} rows", create.name, reflection.materialization.rows);
+  return std::format("Reflection {} {}: {} rows", create.name, create.target.empty() ? "built" : "mapped",
+                     reflection.materialization.rows);
 }
 
 std::string Reflections::Apply(const sql::DropReflection& drop, const Task& task) {
@@ -111,16 +131,23 @@ std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const
   const std::shared_ptr<const catalog::State> state = catalog_.Read(reference_);
   std::vector<std::string> rebuilt;
   std::vector<std::string> failures;
-  for (const Reflection& reflection : state->reflections()) {
-    const bool depends =
-        reflection.dataset_id == task.dataset.id || reflection.materialization.inputs.contains(task.dataset.Key());
+  for (const Reflection* each : InBuildOrder(state->reflections())) {
+    const Reflection& reflection = *each;
+    const bool depends = reflection.dataset_id == task.dataset.id ||
+                         reflection.definition.target_key == task.dataset.Key() ||
+                         reflection.materialization.inputs.contains(task.dataset.Key());
     const catalog::ContentPtr dataset = state->Find(reflection.dataset_key);
     if (!depends || !reflection.enabled || !dataset || dataset->id != reflection.dataset_id) continue;
     try {
       if (Refresh(reflection, *dataset, task.job)) rebuilt.push_back(reflection.name);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCancelled) throw;
-      failures.push_back(std::format("Cannot refresh reflection {}: {}", reflection.name, error.what()));
+      // That an external table is behind is its owner's business, and no failure of the refresh.
+      const bool is_out_of_sync =
+          reflection.definition.kind == catalog::ReflectionKind::kExternal && error.kind() == ErrorKind::kInvalid;
+      (is_out_of_sync ? task.notices : failures)
+          .push_back(std::format("Reflection {} {}: {}", reflection.name,
+                                 is_out_of_sync ? "stays out of sync" : "cannot be refreshed", error.what()));
       Edit(reflection, [&](Reflection& stored) {
         ++stored.failures;
         stored.last_failure = error.what();
@@ -128,12 +155,16 @@ std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const
     }
   }
   if (!failures.empty()) throw Error(ErrorKind::kInvalid, Join(failures, "\n"));
-  return rebuilt.empty() ? "No reflection needed a refresh" : "Refreshed " + Join(rebuilt, ", ");
+  return rebuilt.empty() ? "No reflection was refreshed" : "Refreshed " + Join(rebuilt, ", ");
 }
 
 bool Reflections::Refresh(const Reflection& reflection, const catalog::Content& dataset, catalog::Job& job) {
   const catalog::Materialization& current = reflection.materialization;
-  if (session_.Bind(dataset, reflection.definition).fingerprint == current.fingerprint && !current.damaged)
+  const catalog::ContentPtr target = catalog_.Read(reference_)->Find(reflection.definition.target_key);
+  const bool is_in_place =
+      reflection.definition.target_key.empty() || (target && target->definition == current.metadata_file);
+  if (session_.Bind(dataset, reflection.definition).fingerprint == current.fingerprint && is_in_place &&
+      !current.damaged)
     return false;
   StagedFiles staged(LocalFileSystem());
   const catalog::Materialization built = Build(dataset, reflection.definition, staged, job);
@@ -150,7 +181,17 @@ catalog::Materialization Reflections::Build(const catalog::Content& dataset,
                                             const catalog::ReflectionDefinition& definition, StagedFiles& staged,
                                             catalog::Job& job) {
   const std::int64_t start_ms = NowMillis();
-  catalog::Materialization built = session_.Materialize(dataset, definition, staged, job);
+  catalog::Materialization built;
+  try {
+    built = definition.kind == catalog::ReflectionKind::kExternal
+                ? session_.Verify(dataset, definition, job)
+                : session_.Materialize(dataset, definition, staged, job, true);
+    MarkDamaged(session_.DamagedMaterializations());
+  } catch (const Error& error) {
+    MarkDamaged(session_.DamagedMaterializations());
+    if (job.reflections.empty() || error.kind() == ErrorKind::kCancelled || engine::IsStrict()) throw;
+    built = session_.Materialize(dataset, definition, staged, job, false);
+  }
   built.job_id = job.id;
   built.created_ms = NowMillis();
   built.duration_ms = built.created_ms - start_ms;

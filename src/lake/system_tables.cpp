@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "catalog/records.h"
 
 namespace mirrorlake::lake {
 namespace {
@@ -50,6 +51,8 @@ struct Listed : Reflection {
   catalog::ContentPtr dataset;
   std::string reference;
   bool is_fresh = false;
+  catalog::ContentPtr target;
+  catalog::ReflectionUse use;
 };
 
 std::vector<Listed> ListReflections(const SystemView& view) {
@@ -57,7 +60,8 @@ std::vector<Listed> ListReflections(const SystemView& view) {
   for (const Reflection& reflection : view.state.reflections()) {
     const catalog::ContentPtr dataset = view.state.Find(reflection.dataset_key);
     if (!dataset || dataset->id != reflection.dataset_id) continue;
-    listed.push_back({reflection, dataset, view.state.reference().name, view.is_fresh(reflection)});
+    listed.push_back({reflection, dataset, view.state.reference().name, view.is_fresh(reflection),
+                      view.state.Find(reflection.definition.target_key)});
   }
   return listed;
 }
@@ -65,6 +69,7 @@ std::vector<Listed> ListReflections(const SystemView& view) {
 std::string StatusOf(const Listed& reflection) {
   if (!reflection.enabled) return "DISABLED";
   if (reflection.is_fresh) return reflection.failures > 0 ? "CAN_ACCELERATE_WITH_FAILURES" : "CAN_ACCELERATE";
+  if (reflection.definition.kind == catalog::ReflectionKind::kExternal) return "OUT_OF_SYNC";
   return reflection.failures > 0 ? "FAILED" : "CANNOT_ACCELERATE_MANUAL";
 }
 
@@ -79,13 +84,20 @@ std::string DisplayOf(const Listed& reflection) {
              : Join(definition.display, ", ");
 }
 
-SystemTable ReflectionsTable() {
+SystemTable ReflectionsTable(catalog::JobLog& jobs) {
   using R = const Listed&;
+  static constexpr std::array kKinds = {"RAW", "AGGREGATION", "EXTERNAL"};
+  const auto list = [&jobs](const SystemView& view) {
+    std::vector<Listed> listed = ListReflections(view);
+    catalog::ReflectionUses uses = jobs.RecentUses();
+    for (Listed& reflection : listed) reflection.use = uses[reflection.id];
+    return listed;
+  };
   return TableOf<Listed>(
-      "reflections", ListReflections,
+      "reflections", list,
       {{"reflection_id", kText, &Listed::id},
        {"reflection_name", kText, &Listed::name},
-       {"type", kText, [](R r) { return r.definition.kind == catalog::ReflectionKind::kRaw ? "RAW" : "AGGREGATION"; }},
+       {"type", kText, [](R r) { return kKinds.at(static_cast<std::size_t>(r.definition.kind)); }},
        {"status", kText, StatusOf},
        {"created_at", kTime, &Listed::created_ms},
        {"updated_at", kTime, &Listed::updated_ms},
@@ -100,11 +112,15 @@ SystemTable ReflectionsTable() {
        {"partition_columns", kText,
         [](R r) { return Join(r.definition.layout.partition_by, ", ", &catalog::PartitionTerm::ToSql); }},
        {"sort_columns", kText, [](R r) { return Join(r.definition.layout.sort_by, ", "); }},
+       {"external_reflection", kText, [](R r) { return r.target ? Value(r.target->FullName()) : Value(); }},
+       {"considered_count", kInteger, [](R r) { return r.use.considered; }},
+       {"matched_count", kInteger, [](R r) { return r.use.matched; }},
+       {"accelerated_count", kInteger, [](R r) { return r.use.accelerated; }},
        {"num_failures", kInteger, &Listed::failures},
        {"last_failure_message", kText, [](R r) { return OrNull(r.last_failure); }},
        {"refresh_status", kText, [](R) { return "MANUAL"; }},
        {"acceleration_status", kText, [](R r) { return r.enabled && r.is_fresh ? "AVAILABLE" : "NONE"; }},
-       {"refresh_method", kText, [](R) { return "FULL"; }},
+       {"refresh_method", kText, [](R r) { return r.definition.target_key.empty() ? "FULL" : "NONE"; }},
        {"last_refresh_from_table", kTime, StartOfBuild},
        {"record_count", kInteger, [](R r) { return r.materialization.rows; }},
        {"current_footprint_bytes", kInteger, [](R r) { return r.materialization.bytes; }},
@@ -123,6 +139,7 @@ SystemTable MaterializationsTable(const Path& root) {
        {"size_bytes", kInteger, [](R r) { return r.materialization.bytes; }},
        {"last_refresh_from_pds", kTime, StartOfBuild},
        {"init_refresh_job_id", kText, [](R r) { return r.materialization.job_id; }},
+       {"join_analysis", kText, [](R r) { return catalog::Encode(r.materialization.joins); }},
        {"state", kText, [](R r) { return r.materialization.damaged ? "FAILED" : "DONE"; }},
        {"failure_msg", kText,
         [](R r) { return r.materialization.damaged ? Value("A query could not read its files") : Value(); }},
@@ -158,6 +175,31 @@ SystemTable JobsTable(catalog::JobLog& jobs) {
                        {"files_skipped", kInteger, &Job::files_skipped}});
 }
 
+/// The tables that each reflection is made from, and the reflections that its build read.
+SystemTable DependenciesTable() {
+  using Dependency = std::array<std::string, 4>;
+  const auto list = [](const SystemView& view) {
+    std::map<std::string, std::string> names;
+    for (const Reflection& reflection : view.state.reflections()) names[reflection.id] = reflection.name;
+    std::vector<Dependency> rows;
+    for (const Reflection& reflection : view.state.reflections()) {
+      for (const auto& [key, version] : reflection.materialization.inputs) {
+        if (const catalog::ContentPtr table = view.state.Find(key))
+          rows.push_back({reflection.id, table->id, "DATASET", table->FullName()});
+      }
+      for (const std::string& id : reflection.materialization.built_from) {
+        if (names.contains(id)) rows.push_back({reflection.id, id, "REFLECTION", names[id]});
+      }
+    }
+    return rows;
+  };
+  std::vector<Column<Dependency>> columns;
+  for (const char* name : {"reflection_id", "dependency_id", "dependency_type", "dependency_path"}) {
+    columns.push_back({name, kText, [i = columns.size()](const Dependency& row) { return row.at(i); }});
+  }
+  return TableOf<Dependency>("reflection_dependencies", list, std::move(columns));
+}
+
 /// Where other engines find each table.
 SystemTable TablesTable(const Path& root) {
   const auto list = [](const SystemView& view) {
@@ -177,30 +219,26 @@ SystemTable TablesTable(const Path& root) {
 }  // namespace
 
 std::vector<SystemTable> SystemTables(const Path& root, catalog::JobLog& jobs) {
-  return {
-      WithEmpty(ReflectionsTable(), {{"distribution_columns", kText},
-                                     {"external_reflection", kText},
-                                     {"arrow_cache", kBoolean},
-                                     {"total_footprint_bytes", kInteger},
-                                     {"available_until", kTime},
-                                     {"considered_count", kInteger},
-                                     {"matched_count", kInteger},
-                                     {"accelerated_count", kInteger}}),
-      WithEmpty(MaterializationsTable(root),
-                {{"expires", kTime}, {"series_id", kInteger}, {"series_ordinal", kInteger}, {"join_analysis", kText}}),
-      WithEmpty(JobsTable(jobs), {{"user_name", kText},
-                                  {"scanned_datasets", kTexts},
-                                  {"attempt_count", kInteger},
-                                  {"planning_start_ts", kTime},
-                                  {"planning_start_epoch_millis", kInteger},
-                                  {"execution_start_ts", kTime},
-                                  {"execution_start_epoch_millis", kInteger},
-                                  {"planner_estimated_cost", kReal},
-                                  {"bytes_scanned", kInteger},
-                                  {"bytes_returned", kInteger},
-                                  {"execution_cpu_time_millis", kInteger},
-                                  {"queue_name", kText}}),
-      TablesTable(root)};
+  return {WithEmpty(ReflectionsTable(jobs), {{"distribution_columns", kText},
+                                             {"arrow_cache", kBoolean},
+                                             {"total_footprint_bytes", kInteger},
+                                             {"available_until", kTime}}),
+          WithEmpty(MaterializationsTable(root),
+                    {{"expires", kTime}, {"series_id", kInteger}, {"series_ordinal", kInteger}}),
+          DependenciesTable(),
+          WithEmpty(JobsTable(jobs), {{"user_name", kText},
+                                      {"scanned_datasets", kTexts},
+                                      {"attempt_count", kInteger},
+                                      {"planning_start_ts", kTime},
+                                      {"planning_start_epoch_millis", kInteger},
+                                      {"execution_start_ts", kTime},
+                                      {"execution_start_epoch_millis", kInteger},
+                                      {"planner_estimated_cost", kReal},
+                                      {"bytes_scanned", kInteger},
+                                      {"bytes_returned", kInteger},
+                                      {"execution_cpu_time_millis", kInteger},
+                                      {"queue_name", kText}}),
+          TablesTable(root)};
 }
 
 }  // namespace mirrorlake::lake

@@ -1,87 +1,73 @@
 #include "rewrite/choice.h"
 
 #include <algorithm>
-#include <limits>
-
-#include "algebra/implication.h"
 
 namespace mirrorlake::rewrite {
 namespace {
 
 using namespace algebra;
 
-constexpr double kAllRows = std::numeric_limits<double>::infinity();
-/// A row that goes through a join costs about this many that are only scanned.
-constexpr double kJoinFactor = 4;
-/// A summary this small and this much smaller than its table is worth taking before looking at the table's files.
-constexpr double kSmallRows = 65'536;
-constexpr double kClearGain = 16;
-
-enum class Pruning : std::uint8_t { kIgnored, kCounted };
-
-ScanSize CostOf(const Block& block, Pruning pruning, Estimator& estimator, double enough_rows = kAllRows) {
-  std::vector<Demand> demands(block.sources.size());
-  if (pruning == Pruning::kCounted) {
-    for (const Expr& column : block.Columns()) demands[column->column.source].columns.push_back(column->column.key);
-    for (auto& [column, values] : Facts(block.predicates).ColumnValues()) {
-      if (!block.sources[column.source].left_join_on) demands[column.source].filters[column.key] = std::move(values);
-    }
-  }
-  const double factor = block.sources.size() > 1 ? kJoinFactor : 1;
-  ScanSize total;
-  for (std::size_t i = 0; i < demands.size() && total.rows <= enough_rows; ++i) {
-    const ScanSize size = estimator.Estimate(block.sources[i], demands[i], enough_rows);
-    total.rows += factor * size.rows;
-    total.bytes += factor * size.bytes;
-  }
-  return total;
-}
+/// Candidates come smallest first, so once this many match, the rest are unlikely to be cheaper.
+constexpr std::size_t kMostOptions = 8;
 
 struct Option {
-  Block block;
-  Verdict* verdict = nullptr;
+  Match match;
+  Candidate* candidate = nullptr;
 };
 
-bool BeatsPlainPlan(const Block& replacement, const Block& query, Estimator& estimator) {
-  const double most_rows = CostOf(replacement, Pruning::kIgnored, estimator).rows;
-  if (most_rows <= kSmallRows && most_rows * kClearGain <= CostOf(query, Pruning::kIgnored, estimator).rows)
-    return true;
-  const ScanSize cost = CostOf(replacement, Pruning::kCounted, estimator);
-  const ScanSize plain = CostOf(query, Pruning::kCounted, estimator, cost.rows);
-  return cost.rows <= plain.rows || cost.bytes < plain.bytes;
-}
-
-std::size_t Cheapest(const std::vector<Option>& options, Estimator& estimator) {
-  if (options.size() == 1) return 0;
-  std::vector<std::pair<double, double>> costs;
-  for (const Option& option : options) {
-    const ScanSize cost = CostOf(option.block, Pruning::kCounted, estimator);
-    // Even with no column to read, each row costs something.
-    costs.emplace_back(cost.bytes + cost.rows, cost.rows);
+bool MayServe(const Candidate& candidate, const Block& query, const std::vector<ColumnBits>& needed) {
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    if (candidate.MayCover(query.sources[i].identity, needed[i])) return true;
   }
-  return static_cast<std::size_t>(std::ranges::min_element(costs) - costs.begin());
+  return false;
 }
 
-std::optional<Block> ChooseOne(const Block& query, std::span<const Candidate> candidates, Evaluator& evaluator,
-                               Estimator& estimator) {
+std::vector<Option> FindOptions(const Block& query, const Choice& choice) {
+  const Facts facts(query.predicates);
+  const std::vector<ColumnBits> needed = ColumnsNeeded(query, facts);
   std::vector<Option> options;
-  for (const Candidate& candidate : candidates) {
-    Match match = MatchBlock(query, *candidate.stored, evaluator);
-    if (match.replacement) {
-      options.push_back({*std::move(match.replacement), candidate.verdict});
+  bool has_enough = false;
+  for (Candidate* candidate : choice.candidates) {
+    const bool is_in_race = (!has_enough || candidate->is_preferred) && MayServe(*candidate, query, needed);
+    const Materialized* stored = is_in_race || choice.explains ? candidate->Open() : nullptr;
+    if (stored == nullptr) continue;
+    Match match = MatchBlock(query, facts, *stored, choice.evaluator);
+    const char* objection = match.replacement ? choice.objection(*candidate, *match.replacement) : nullptr;
+    if (!match.replacement || objection != nullptr) {
+      candidate->verdict.Raise(Outcome::kConsidered, objection != nullptr ? objection : std::move(match.reason));
+    } else if (!is_in_race) {
+      candidate->verdict.Raise(Outcome::kMatched, "a smaller reflection matches too");
     } else {
-      candidate.verdict->Raise(Outcome::kConsidered, std::move(match.reason));
+      has_enough |= options.size() + 1 == kMostOptions || IsAsCheapAsAny(*match.replacement, choice.estimator);
+      options.push_back({std::move(match), candidate});
     }
   }
-  if (options.empty()) return std::nullopt;
-  Option& best = options[Cheapest(options, estimator)];
-  const bool wins = BeatsPlainPlan(best.block, query, estimator);
+  return options;
+}
+
+Option& Cheapest(std::vector<Option>& options, const Choice& choice) {
+  if (options.size() == 1) return options.front();
+  std::vector<std::pair<bool, double>> ranks;
+  ranks.reserve(options.size());
   for (const Option& option : options) {
-    option.verdict->Raise(Outcome::kMatched, wins ? "another reflection is cheaper" : "the tables are cheaper to read");
+    ranks.emplace_back(!option.candidate->is_preferred,
+                       CostOf(*option.match.replacement, choice.top, choice.estimator));
   }
+  return options[static_cast<std::size_t>(std::ranges::min_element(ranks) - ranks.begin())];
+}
+
+std::optional<Block> ChooseOne(const Block& query, const Choice& choice) {
+  std::vector<Option> options = FindOptions(query, choice);
+  if (options.empty()) return std::nullopt;
+  auto& [match, best] = Cheapest(options, choice);
+  const bool wins = best->is_preferred || IsNoDearer(*match.replacement, query, choice.top, choice.estimator);
+  const char* why_not = wins ? "another reflection is cheaper" : "the tables are cheaper to read";
+  for (const Option& option : options)
+    option.candidate->verdict.Raise(Outcome::kMatched, best->is_preferred ? "a hint prefers another" : why_not);
   if (!wins) return std::nullopt;
-  best.verdict->Raise(Outcome::kChosen, "it is the cheapest way to answer");
-  return std::move(best.block);
+  best->verdict.Raise(Outcome::kChosen, best->is_preferred ? "a hint asks for it" : "it is the cheapest way to answer");
+  best->verdict.is_starflake |= match.is_starflake;
+  return std::move(match.replacement);
 }
 
 }  // namespace
@@ -92,14 +78,14 @@ void Verdict::Raise(Outcome reached, std::string why) {
   reason = std::move(why);
 }
 
-std::optional<Block> Choose(const Block& query, std::span<const Candidate> candidates, Evaluator& evaluator,
-                            Estimator& estimator) {
+std::optional<Block> Choose(const Block& query, const Choice& choice) {
   std::optional<Block> chosen;
   // Each round replaces at least one of the query's own sources.
   for (std::size_t round = 0; round < query.sources.size(); ++round) {
-    std::optional<Block> next = ChooseOne(chosen ? *chosen : query, candidates, evaluator, estimator);
+    std::optional<Block> next = ChooseOne(chosen ? *chosen : query, choice);
     if (!next) break;
     chosen = std::move(next);
+    if (chosen->sources.size() == 1) break;
   }
   return chosen;
 }

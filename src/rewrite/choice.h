@@ -1,53 +1,54 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "algebra/value_set.h"
+#include "rewrite/cost.h"
 #include "rewrite/match.h"
+#include "rewrite/signature.h"
 
 namespace mirrorlake::rewrite {
 
-/// What a scan would decode.
-struct ScanSize {
-  double rows = 0;
-  double bytes = 0;
-};
-
-/// What a block asks of one of its sources, by column key.
-struct Demand {
-  std::vector<std::uint64_t> columns;
-  std::map<std::uint64_t, algebra::ValueSet> filters;
-};
-
-class Estimator {
- public:
-  virtual ~Estimator() = default;
-  /// What is left after pruning. It may stop counting once it has `enough_rows`.
-  virtual ScanSize Estimate(const algebra::Source& source, const Demand& demand, double enough_rows) = 0;
-};
-
-enum class Outcome : std::uint8_t { kConsidered, kMatched, kChosen };
+enum class Outcome : std::uint8_t { kIndexedOut, kConsidered, kMatched, kChosen };
 
 /// The best that became of a reflection anywhere in a plan.
 struct Verdict {
-  Outcome outcome = Outcome::kConsidered;
+  Outcome outcome = Outcome::kIndexedOut;
   std::string reason;
+  bool is_starflake = false;
 
   void Raise(Outcome reached, std::string why);
 };
 
-struct Candidate {
-  const Materialized* stored = nullptr;
-  Verdict* verdict = nullptr;
+/// A reflection that might serve a query.
+class Candidate {
+ public:
+  virtual ~Candidate() = default;
+  /// Whether it may have these columns of this source. Cheap.
+  virtual bool MayCover(const Digest& source, const ColumnBits& needed) const = 0;
+  /// Dear the first time. Null if it cannot be used, and then the verdict says why.
+  virtual const Materialized* Open() = 0;
+
+  Verdict verdict;
+  bool is_preferred = false;  ///< By a hint: if it matches, it wins over all that are not, and over the tables.
+};
+
+struct Choice {
+  algebra::Evaluator& evaluator;
+  Estimator& estimator;
+  /// Smallest first.
+  std::span<Candidate* const> candidates;
+  /// Why a candidate's replacement will not do in this place of the plan, or null if it will.
+  std::function<const char*(const Candidate&, const algebra::Block&)> objection;
+  std::optional<TopRows> top;
+  /// Try every candidate, even those that cannot change the result, so that each has a reason.
+  bool explains = false;
 };
 
 /// The cheapest way to answer `query` from materializations, if that is no dearer than its own sources.
-std::optional<algebra::Block> Choose(const algebra::Block& query, std::span<const Candidate> candidates,
-                                     algebra::Evaluator& evaluator, Estimator& estimator);
+std::optional<algebra::Block> Choose(const algebra::Block& query, const Choice& choice);
 
 }  // namespace mirrorlake::rewrite

@@ -10,89 +10,99 @@
 namespace mirrorlake::rewrite {
 namespace {
 
-/// One attempt, with the materialization's sources paired with some of the query's. Until the end, expressions keep
-/// the query's source positions, and the materialization comes after them all.
+bool Implies(const Facts& facts, const Exprs& conjuncts) { return facts.Implies(Predicate(Op::kAnd, conjuncts)); }
+
+bool AreEquivalent(const Exprs& left, const Exprs& right) {
+  return Implies(Facts(left), right) && Implies(Facts(right), left);
+}
+
+/// One attempt, under one pairing. Until the end, expressions have the source positions of `PositionsOf`.
 class Matcher {
  public:
-  Matcher(const Block& query, const Materialized& stored, const Pairing& pairing, Evaluator& evaluator)
+  Matcher(const Block& query, const Facts& facts, const Materialized& stored, const Pairing& pairing,
+          Evaluator& evaluator)
       : query_(query),
-        source_(stored.source),
+        stored_(stored),
         pairing_(pairing),
         evaluator_(evaluator),
+        positions_(PositionsOf(pairing, query.sources.size())),
+        first_(std::ranges::min(positions_)),
         definition_(stored.definition),
-        replaced_(query.sources.size()),
-        query_facts_(query.predicates),
+        replaced_(query.sources.size() + 1 + pairing.size()),
+        query_facts_(facts),
         result_(query) {
-    definition_.ForEachExpr([&](Expr& expr) { expr = MoveToSources(expr, pairing); });
+    definition_.ForEachExpr([&](Expr& expr) { expr = MoveToSources(expr, positions_); });
     for (const Expr& column : stored.columns) columns_.push_back(MoveToSources(column, {query.sources.size()}));
-    for (const std::size_t position : pairing) replaced_[position] = true;
+    for (const std::size_t position : positions_) replaced_[position] = true;
     result_.predicates.clear();
   }
 
   Match Run() {
-    if (!CheckRows() || !CheckLeftJoins() || !Compensate() || !Restate()) return {.reason = reason_};
+    if (!CheckJoins() || !Compensate() || !Restate()) return {.reason = reason_};
     ReplaceSources();
-    return {.replacement = std::move(result_)};
+    return {.replacement = std::move(result_), .is_starflake = ReplacedCount() < pairing_.size()};
   }
 
  private:
-  template <class... Args>
-  bool Refuse(std::format_string<Args...> format, Args&&... args) {
-    reason_ = std::format(format, std::forward<Args>(args)...);
+  bool Refuse(std::string reason) {
+    reason_ = std::move(reason);
     return false;
   }
 
-  bool RefuseMissing(const Translator& translator) {
-    return Refuse("the query needs {}, which {}", ToText(translator.missing()),
-                  definition_.grouping ? "is not among its dimensions at that grain" : "it does not display");
+  /// The conditions of the left join, if the materialization stands on its padded side.
+  std::optional<Exprs>& PaddedOn() { return result_.sources[first_].left_join_on; }
+
+  std::size_t ReplacedCount() const {
+    return static_cast<std::size_t>(std::ranges::count_if(pairing_, [](const auto& each) { return each.has_value(); }));
   }
 
-  /// The conditions of the left join, if the materialization stands on its padded side.
-  std::optional<Exprs>& PaddedOn() { return result_.sources[pairing_.front()].left_join_on; }
+  Exprs ConditionsOf(std::size_t source) const {
+    Exprs conditions = stored_.star.arms[source].conditions;
+    for (Expr& condition : conditions) condition = MoveToSources(condition, positions_);
+    return conditions;
+  }
 
-  /// Every row that the query needs must be stored.
-  bool CheckRows() {
-    std::optional<Exprs>& on = PaddedOn();
-    if (on && (pairing_.size() > 1 || definition_.grouping))
-      return Refuse("it would be the padded side of a left join");
-    const std::optional<Facts> join_facts = on ? std::optional(Facts(*on)) : std::nullopt;
-    for (const Expr& predicate : definition_.predicates) {
-      if ((join_facts ? *join_facts : query_facts_).Implies(predicate)) continue;
-      return Refuse("it holds only the rows where {}", ToText(predicate));
-    }
-    const Facts stored(definition_.predicates);
-    if (on) {
+  bool CheckJoins() {
+    if (std::optional<Exprs>& on = PaddedOn()) {
+      if (ReplacedCount() > 1 || definition_.grouping) return Refuse("it would be the padded side of a left join");
+      const Facts stored(definition_.predicates);
       std::erase_if(*on, [&](const Expr& conjunct) { return stored.Implies(conjunct); });
-    } else {
-      stored_facts_ = stored;
+      return true;
+    }
+    stored_facts_ = Facts(definition_.predicates);
+    for (std::size_t source = 0; source < pairing_.size(); ++source) {
+      if (!IsJoinedAlike(source))
+        return Refuse(std::format("it joins {} in another way", definition_.sources[source].name));
     }
     return true;
   }
 
-  bool CheckLeftJoins() {
-    for (std::size_t i = 1; i < pairing_.size(); ++i) {
-      const std::optional<Exprs>& stored = definition_.sources[i].left_join_on;
-      const Source& source = query_.sources[pairing_[i]];
-      const auto implies = [](const Facts& facts, const Exprs& all) { return facts.Implies(Predicate(Op::kAnd, all)); };
-      bool is_same = stored.has_value() == source.left_join_on.has_value();
-      if (stored && source.left_join_on) {
-        is_same = implies(Facts(*stored), *source.left_join_on) && implies(Facts(*source.left_join_on), *stored);
-      } else if (stored) {
-        is_same = implies(query_facts_, *stored) && DropPaddedRows(pairing_[i], *stored);
-      }
-      if (!is_same) return Refuse("it joins {} in another way", source.name);
+  bool IsJoinedAlike(std::size_t source) {
+    const std::optional<Exprs>& stored = definition_.sources[source].left_join_on;
+    const JoinProof& proof = stored_.proofs[source];
+    if (!pairing_[source]) {
+      // The stored rows are the query's, each with its one partner.
+      query_facts_.Assume(Predicate(Op::kAnd, ConditionsOf(source)));
+      return true;
     }
+    const std::optional<Exprs>& asked = query_.sources[positions_[source]].left_join_on;
+    if (stored && asked) return AreEquivalent(*stored, *asked);
+    // Where no row lacks a partner, a left join is an inner one.
+    if (asked) return proof.has_no_orphans && AreEquivalent(ConditionsOf(source), *asked);
+    if (!stored) return true;
+    if (!Implies(query_facts_, *stored) || !(proof.has_no_orphans || DropPaddedRows(positions_[source]))) return false;
+    stored_facts_.Assume(Predicate(Op::kAnd, *stored));
     return true;
   }
 
   /// Makes an inner join of a stored left join, by a column that is NULL in no row that the query wants.
-  bool DropPaddedRows(std::size_t position, const Exprs& on) {
+  bool DropPaddedRows(std::size_t position) {
+    if (definition_.grouping && !definition_.grouping->sets.empty()) return false;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const Expr value = WithoutGroupKeys(definition_.outputs[i]);
-      if (value->op != Op::kColumn || value->column.source != position) continue;
-      if (query_facts_.ValuesOf(value).has_null()) continue;
+      if (value->op != Op::kColumn || value->column.source != position || query_facts_.ValuesOf(value).has_null())
+        continue;
       result_.predicates.push_back(Predicate(Op::kIsNotNull, {columns_[i]}));
-      for (const Expr& conjunct : on) stored_facts_.Assume(conjunct);
       return true;
     }
     return false;
@@ -128,42 +138,50 @@ class Matcher {
       (translated ? applied : unreadable).push_back(predicate);
       if (translated) AddConjuncts(translated, result_.predicates);
     }
-    for (const Expr& predicate : unreadable) {
+    if (!unreadable.empty()) {
       Facts known = stored_facts_;
       known.Assume(Predicate(Op::kAnd, applied));
-      if (!known.Implies(predicate) && !translator.Translate(predicate)) return RefuseMissing(translator);
+      for (const Expr& predicate : unreadable) {
+        if (!known.Implies(predicate) && !translator.Translate(predicate)) return Refuse(translator.WhyNot(predicate));
+      }
     }
-    for (std::size_t i = 0; i < replaced_.size(); ++i) {
+    for (std::size_t i = 0; i < result_.sources.size(); ++i) {
       std::optional<Exprs>& on = result_.sources[i].left_join_on;
-      const bool stays = !replaced_[i] || i == pairing_.front();
-      if (on && stays && !translator.TranslateAll(*on)) return RefuseMissing(translator);
+      if (on && (!replaced_[i] || i == first_) && !translator.TranslateAll(*on)) return Refuse(translator.WhyNot());
     }
     return true;
+  }
+
+  bool IsNeverNull(const Expr& column) const {
+    const std::size_t position = column->column.source;
+    if (position >= query_.sources.size()) return false;
+    const Source& source = query_.sources[position];
+    return !source.left_join_on && source.has_no_nulls && source.has_no_nulls(column->column.key);
   }
 
   /// Restates what follows the filters, where all of the query's own equalities hold.
   bool Restate() {
     Translator translator = RowTranslator(query_facts_);
     if (definition_.grouping) {
-      const bool has_other_sources = pairing_.size() < query_.sources.size();
-      reason_ = Regroup({definition_, columns_, has_other_sources}, translator, evaluator_, result_);
+      const StoredGroups groups{definition_, columns_, ReplacedCount() < query_.sources.size(),
+                                [&](const Expr& column) { return IsNeverNull(column); }};
+      reason_ = Regroup(groups, translator, evaluator_, result_);
       return reason_.empty();
     }
     const bool is_stored = (!result_.grouping || translator.TranslateAll(result_.grouping->keys)) &&
                            translator.TranslateAll(result_.having) && translator.TranslateAll(result_.outputs);
-    return is_stored || RefuseMissing(translator);
+    return is_stored || Refuse(translator.WhyNot());
   }
 
   /// The materialization takes the place of the first source that it replaces, as joins look only backwards.
   void ReplaceSources() {
-    const std::size_t first = std::ranges::min(pairing_);
     std::vector<Source> sources;
-    std::vector<std::size_t> positions(replaced_.size() + 1, first);
-    for (std::size_t i = 0; i < replaced_.size(); ++i) {
+    std::vector<std::size_t> positions(query_.sources.size() + 1, first_);
+    for (std::size_t i = 0; i < query_.sources.size(); ++i) {
       positions[i] = sources.size();
       if (!replaced_[i]) sources.push_back(result_.sources[i]);
-      if (i != first) continue;
-      sources.push_back(source_);
+      if (i != first_) continue;
+      sources.push_back(stored_.source);
       sources.back().left_join_on = PaddedOn();
     }
     result_.sources = std::move(sources);
@@ -171,9 +189,11 @@ class Matcher {
   }
 
   const Block& query_;
-  const Source& source_;
+  const Materialized& stored_;
   const Pairing& pairing_;
   Evaluator& evaluator_;
+  std::vector<std::size_t> positions_;
+  std::size_t first_;
   Block definition_;
   Exprs columns_;
   std::vector<bool> replaced_;
@@ -185,13 +205,15 @@ class Matcher {
 
 }  // namespace
 
-Match MatchBlock(const Block& query, const Materialized& stored, Evaluator& evaluator) {
+Match MatchBlock(const Block& query, const Facts& facts, const Materialized& stored, Evaluator& evaluator) {
   if (stored.definition.HasUnstableRows()) return {.reason = "its rows depend on a function such as random() or now()"};
   Match match;
-  for (const Pairing& pairing : PairSources(stored.definition, query)) {
-    match = Matcher(query, stored, pairing, evaluator).Run();
-    if (match.replacement) break;
-  }
+  std::string miss = PairSources(stored, query, facts, [&](const Pairing& pairing) {
+    Match attempt = Matcher(query, facts, stored, pairing, evaluator).Run();
+    if (attempt.replacement || match.reason.empty()) match = std::move(attempt);
+    return match.replacement.has_value();
+  });
+  if (!match.replacement && match.reason.empty()) match.reason = std::move(miss);
   return match;
 }
 

@@ -21,7 +21,7 @@ class Regrouper {
         stored_grouping_(stored.definition.grouping.value_or(Grouping{})),
         grouping_(query.grouping.value_or(Grouping{})),
         dimensions_(dimensions),
-        rollup_(dimensions, evaluator),
+        rollup_(dimensions, evaluator, stored.is_never_null),
         query_(query) {
     for (std::size_t i = 0; i < stored.columns.size(); ++i) {
       const Expr& output = stored.definition.outputs[i];
@@ -35,7 +35,7 @@ class Regrouper {
     const Facts having(query_.having);
     for (const Expr& condition : stored_.definition.having) {
       if (is_same_grain && having.Implies(condition)) continue;
-      return std::format("it holds only the groups where {}", ToText(condition));
+      return std::format("it holds only groups where {}", ToText(condition));
     }
     const Facts stored_having(stored_.definition.having);
     std::erase_if(query_.having, [&](const Expr& condition) { return stored_having.Implies(condition); });
@@ -104,16 +104,13 @@ class Regrouper {
   }
 
   std::string MergeGroups() {
-    if (!dimensions_.TranslateAll(grouping_.keys, Use::kCompared)) {
-      return std::format("the query groups by {}, which is not among its dimensions at that grain",
-                         ToText(dimensions_.missing()));
-    }
+    if (!dimensions_.TranslateAll(grouping_.keys, Use::kCompared)) return dimensions_.WhyNot();
     const bool is_derived = RestateAll([&](const Expr& part) -> Expr {
       if (part->op == Op::kGroupKey) return GroupKey(part->positions[0], grouping_.keys[part->positions[0]]);
       if (part->op == Op::kGrouping) return part;
       return part->op == Op::kAggregate ? rollup_.OverGroups(part) : nullptr;
     });
-    if (!is_derived) return std::format("{} cannot be derived from its measures", ToText(underived_));
+    if (!is_derived) return std::format("the query needs {}, which its measures do not give", ToText(underived_));
     query_.grouping = grouping_;
     return {};
   }

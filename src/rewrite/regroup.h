@@ -12,6 +12,7 @@ struct StoredGroups {
   const Block& definition;
   const Exprs& columns;
   bool is_joined = false;  ///< The query joins other sources to it.
+  std::function<bool(const Expr& column)> is_never_null;
 };
 
 /// Restates the grouping, HAVING and outputs of `query`, whose predicates are already over the stored columns.

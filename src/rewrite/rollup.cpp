@@ -1,5 +1,6 @@
 #include "rewrite/rollup.h"
 
+#include <algorithm>
 #include <set>
 
 namespace mirrorlake::rewrite {
@@ -11,9 +12,7 @@ bool IsIdempotent(const std::string& function) {
   return kFunctions.contains(function);
 }
 
-bool IsNumber(const Expr& expr) {
-  return expr->type && (expr->type->kind == TypeKind::kExact || expr->type->kind == TypeKind::kFloat);
-}
+bool IsNumber(const Expr& expr) { return expr->type->kind == TypeKind::kExact || expr->type->kind == TypeKind::kFloat; }
 
 /// Whether a cast can be moved out of `function`, as it changes neither a value nor whether it is NULL.
 bool IsHarmlessCast(const std::string& function, const Expr& expr) {
@@ -21,8 +20,24 @@ bool IsHarmlessCast(const std::string& function, const Expr& expr) {
   const Type& from = *expr->args[0]->type;
   const Type& to = *expr->type;
   if (to.kind == TypeKind::kFloat) return function == "count" && to.bytes == sizeof(double);
-  return from.kind == TypeKind::kExact && to.scale >= from.scale && to.bytes > from.bytes;
+  return from.kind == TypeKind::kExact && to.scale >= from.scale && to.digits >= from.digits &&
+         !to.name.starts_with('U');
 }
+
+/// Addition, subtraction or multiplication that does not round.
+bool IsExactArithmetic(const Expr& expr) {
+  const auto is_exact = [](const Expr& part) { return part->type->kind == TypeKind::kExact; };
+  return expr->op == Op::kCall && (expr->name == "+" || expr->name == "-" || expr->name == "*") && is_exact(expr) &&
+         std::ranges::all_of(expr->args, is_exact);
+}
+
+Expr Zero() { return Constant(BigintType(), Int128{0}); }
+
+Expr ZeroIfNull(const Expr& subject, const Expr& count) {
+  return Make({.op = Op::kCase, .type = BigintType(), .args = {Predicate(Op::kIsNotNull, {subject}), count, Zero()}});
+}
+
+Expr ZeroIfNone(const Expr& count) { return Call("coalesce", {Cast(count, BigintType()), Zero()}, BigintType()); }
 
 /// Null for COUNT(*).
 Expr ValueOf(const Expr& aggregate) { return aggregate->args.size() > 1 ? aggregate->args[1] : nullptr; }
@@ -56,12 +71,48 @@ Expr Rollup::Partial(const std::string& function, const Expr& value) {
   if (Expr column = Stored(function, value, True()); column || !value) return column;
   if (Expr partial = PartialOfDimension(function, value)) return partial;
   if (value->op == Op::kCase) return PartialOfCase(function, value);
+  if (function == "count" && IsNeverNull(value) && RowCount()) return RowCount();
+  if (!IsIdempotent(function) && IsExactArithmetic(value)) return PartialOfArithmetic(function, value);
   if (IsHarmlessCast(function, value)) {
     const Expr partial = Partial(function, value->args[0]);
     if (!partial || function == "count") return partial;
     return Cast(partial, function == "sum" ? evaluator_.SumType(value->type) : value->type);
   }
-  return function == "count" && !dimensions_.facts().ValuesOf(value).has_null() ? RowCount() : nullptr;
+  return nullptr;
+}
+
+bool Rollup::IsNeverNull(const Expr& value) const {
+  if (value->op == Op::kConstant) return !value->is_null;
+  if (!dimensions_.facts().ValuesOf(value).has_null()) return true;
+  if (value->op == Op::kColumn) return is_never_null_(value);
+  return (IsExactArithmetic(value) || IsHarmlessCast("count", value)) &&
+         std::ranges::all_of(value->args, [&](const Expr& arg) { return IsNeverNull(arg); });
+}
+
+/// A row counts only if neither operand is NULL, so two measures add up only if neither ever is.
+Expr Rollup::PartialOfArithmetic(const std::string& function, const Expr& value) {
+  const TypePtr type = evaluator_.SumType(value->type);
+  const auto apply = [&](Exprs operands) {
+    return std::ranges::count(operands, nullptr) > 0 ? nullptr : Cast(Call(value->name, std::move(operands)), type);
+  };
+  const Exprs& args = value->args;
+  if (args.size() == 1) return function == "count" ? Partial(function, args[0]) : apply({Partial(function, args[0])});
+  for (std::size_t side = 0; side < 2; ++side) {
+    const Expr fixed = dimensions_.Translate(args[side]);
+    const Expr& varying = args[1 - side];
+    if (!fixed) continue;
+    const Expr count = Partial("count", varying);
+    if (function == "count") return count ? ZeroIfNull(fixed, count) : nullptr;
+    Exprs operands(2, Partial("sum", varying));
+    if (value->name == "*") {
+      operands[side] = fixed;
+    } else {
+      operands[side] = count ? Call("*", {Cast(fixed, evaluator_.SumType(args[side]->type)), count}) : nullptr;
+    }
+    return apply(std::move(operands));
+  }
+  if (function == "count" || value->name == "*" || !IsNeverNull(value)) return nullptr;
+  return apply({Partial("sum", args[0]), Partial("sum", args[1])});
 }
 
 Expr Rollup::PartialOfDimension(const std::string& function, const Expr& value) {
@@ -69,11 +120,11 @@ Expr Rollup::PartialOfDimension(const std::string& function, const Expr& value) 
   if (!dimension || IsIdempotent(function)) return dimension;
   const Expr rows = RowCount();
   if (!rows) return nullptr;
-  if (function == "count") {
-    const Exprs branches = {Predicate(Op::kIsNotNull, {dimension}), rows, Constant(BigintType(), Int128{0})};
-    return Make({.op = Op::kCase, .type = BigintType(), .args = branches});
-  }
-  if (!IsNumber(value)) return nullptr;
+  if (function == "count") return ZeroIfNull(dimension, rows);
+  // A product that wide could overflow where a running sum does not.
+  constexpr int kWidestWeighted = 26;
+  if (!IsNumber(value) || (value->op != Op::kConstant && value->type->digits + value->type->scale > kWidestWeighted))
+    return nullptr;
   const TypePtr type = evaluator_.SumType(value->type);
   return Cast(Call("*", {Cast(dimension, type), rows}), type);
 }
@@ -101,7 +152,28 @@ Expr Rollup::Total(const std::string& function, const Expr& aggregate) {
   const Expr& values = partials->values;
   const Expr total = Aggregate("sum", {IsHarmlessCast("sum", values) ? values->args[0] : values}, partials->filter);
   if (function == "sum") return Cast(total, values->type);
-  return Call("coalesce", {Cast(total, BigintType()), Constant(BigintType(), Int128{0})}, BigintType());
+  return ZeroIfNone(total);
+}
+
+Expr Rollup::MergeStates(const Expr& aggregate) {
+  const char* shared = StateSharedBy(aggregate->name);
+  const Expr states = shared != nullptr && IsPlain(aggregate)
+                          ? Stored(std::string(kStatePrefix) + shared, ValueOf(aggregate), True())
+                          : nullptr;
+  const Expr filter = states ? dimensions_.Translate(aggregate->args[0]) : nullptr;
+  return filter ? Aggregate(kMergePrefix + aggregate->name, {states}, filter, aggregate->type) : nullptr;
+}
+
+/// COUNT(DISTINCT x) from each group's list of its distinct values.
+Expr Rollup::MergeDistinctValues(const Expr& aggregate) {
+  if (aggregate->name != "count" || !ValueOf(aggregate)->type->equal_means_same) return nullptr;
+  for (const auto& [measure, lists] : measures_) {
+    if (measure->name != "list" || !Same(measure->args[0], True()) || !Same(ValueOf(measure), ValueOf(aggregate)))
+      continue;
+    const Expr filter = dimensions_.Translate(aggregate->args[0]);
+    return filter ? ZeroIfNone(Call("list_unique", {Call("flatten", {Aggregate("list", {lists}, filter)})})) : nullptr;
+  }
+  return nullptr;
 }
 
 Expr Rollup::OverGroups(const Expr& aggregate) {
@@ -112,10 +184,11 @@ Expr Rollup::OverGroups(const Expr& aggregate) {
     const std::optional<Partials> partials = PartialsOf(function, aggregate);
     return partials ? WithArgs(aggregate, {partials->filter, partials->values}) : nullptr;
   }
+  if (Expr merged = MergeStates(aggregate)) return merged;
   if (!aggregate->distinct && function != "approx_count_distinct") return nullptr;
   Exprs args = aggregate->args;
   const Use use = function == "count" ? Use::kCompared : Use::kWhole;
-  return dimensions_.TranslateAll(args, use) ? WithArgs(aggregate, std::move(args)) : nullptr;
+  return dimensions_.TranslateAll(args, use) ? WithArgs(aggregate, std::move(args)) : MergeDistinctValues(aggregate);
 }
 
 Expr Rollup::OfOneGroup(const Expr& aggregate) {

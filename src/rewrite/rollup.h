@@ -11,7 +11,8 @@ namespace mirrorlake::rewrite {
 class Rollup {
  public:
   /// `dimensions` translates what is the same for all the rows of a stored group.
-  Rollup(Translator& dimensions, Evaluator& evaluator) : dimensions_(dimensions), evaluator_(evaluator) {}
+  Rollup(Translator& dimensions, Evaluator& evaluator, std::function<bool(const Expr& column)> is_never_null)
+      : dimensions_(dimensions), evaluator_(evaluator), is_never_null_(std::move(is_never_null)) {}
 
   void AddMeasure(const Expr& aggregate, const Expr& column) { measures_.emplace_back(aggregate, column); }
   /// The aggregate's value, as an aggregation over stored groups. Null if they do not determine it.
@@ -32,11 +33,16 @@ class Rollup {
   Expr Partial(const std::string& function, const Expr& value);
   Expr PartialOfDimension(const std::string& function, const Expr& value);
   Expr PartialOfCase(const std::string& function, const Expr& value);
+  Expr PartialOfArithmetic(const std::string& function, const Expr& value);
+  bool IsNeverNull(const Expr& value) const;
+  Expr MergeStates(const Expr& aggregate);
+  Expr MergeDistinctValues(const Expr& aggregate);
   std::optional<Partials> PartialsOf(const std::string& function, const Expr& aggregate);
   Expr Total(const std::string& function, const Expr& aggregate);
 
   Translator& dimensions_;
   Evaluator& evaluator_;
+  std::function<bool(const Expr&)> is_never_null_;
   std::vector<std::pair<Expr, Expr>> measures_;
 };
 

@@ -1,6 +1,7 @@
 #include "rewrite/translator.h"
 
 #include <algorithm>
+#include <format>
 
 namespace mirrorlake::rewrite {
 
@@ -31,6 +32,20 @@ Expr Translator::Translate(const Expr& expr, Use use) {
 
 bool Translator::TranslateAll(Exprs& exprs, Use use) {
   return std::ranges::all_of(exprs, [&](Expr& expr) { return (expr = Translate(expr, use)) != nullptr; });
+}
+
+std::string Translator::WhyNot(const Expr& filter) const {
+  const std::string column = ToText(missing_);
+  for (const auto& [floor, stored] : floors_) {
+    if (!Same(floor.time, missing_)) continue;
+    const std::string_view unit = NameOf(floor.grain);
+    return filter ? std::format("it groups {} by {}, but the filter {} cuts within a {}", column, unit, ToText(filter),
+                                unit)
+                  : std::format("it groups {} by {}, but the query needs it finer", column, unit);
+  }
+  if (Find(missing_, Use::kCompared))
+    return std::format("it groups equal values of {} that the query tells apart", column);
+  return std::format("the query needs column {}, which is not among its display columns or dimensions", column);
 }
 
 Expr Translator::TranslateColumn(const Expr& column) {

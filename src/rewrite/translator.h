@@ -32,8 +32,8 @@ class Translator {
   Expr Find(const Expr& value, Use use = Use::kWhole) const;
   /// Translates each in place. False if one cannot be.
   bool TranslateAll(Exprs& exprs, Use use = Use::kWhole);
-  /// What the latest failure lacked.
-  const Expr& missing() const { return missing_; }
+  /// What the latest failure lacked, for people. `filter` is what failed, if it was one.
+  std::string WhyNot(const Expr& filter = nullptr) const;
   const Facts& facts() const { return facts_; }
 
  private:

@@ -20,12 +20,15 @@ ReflectionKind ParseKind(Cursor& cursor) {
 }
 
 MeasureKind ParseMeasureKind(Cursor& cursor) {
-  cursor.Refuse("APPROX COUNT DISTINCT");
-  cursor.Refuse("APPROXIMATE COUNT DISTINCT");
-  for (const MeasureKind kind : {MeasureKind::kCount, MeasureKind::kSum, MeasureKind::kMin, MeasureKind::kMax}) {
+  using enum MeasureKind;
+  if (cursor.Accept("APPROX COUNT DISTINCT")) return kApproximateDistinct;
+  if (cursor.SeesAny("COUNT DISTINCT")) cursor.FailExpecting("EXACT or APPROXIMATE before COUNT DISTINCT");
+  for (const MeasureKind kind : {kCount, kSum, kMin, kMax, kVariance, kApproximateDistinct, kExactDistinct}) {
     if (cursor.Accept(NameOf(kind))) return kind;
   }
-  cursor.FailExpecting(cursor.SeesAny("AVG") ? "SUM and COUNT, which together answer AVG" : "COUNT, SUM, MIN or MAX");
+  cursor.FailExpecting(cursor.SeesAny("AVG")
+                           ? "SUM and COUNT, which together answer AVG"
+                           : "COUNT, SUM, MIN, MAX, VARIANCE, EXACT COUNT DISTINCT or APPROXIMATE COUNT DISTINCT");
 }
 
 catalog::Measure ParseMeasure(Cursor& cursor) {
@@ -60,12 +63,18 @@ void ParseAggregation(Cursor& cursor, catalog::ReflectionDefinition& definition)
   }
 }
 
+std::vector<std::string> ParseDatasetName(Cursor& cursor) {
+  std::vector<std::string> parts = {cursor.ExpectName("the name of a table or a view")};
+  while (parts.size() < kMaxNameParts && cursor.Accept("."))
+    parts.push_back(cursor.ExpectName("the name of a table or a view"));
+  return parts;
+}
+
 CreateReflection ParseCreate(Cursor& cursor) {
   CreateReflection create;
   catalog::ReflectionDefinition& definition = create.definition;
   if (cursor.Accept("OR REPLACE")) create.on_existing = OnExisting::kReplace;
-  cursor.Refuse("EXTERNAL REFLECTION");
-  definition.kind = ParseKind(cursor);
+  definition.kind = cursor.Accept("EXTERNAL") ? ReflectionKind::kExternal : ParseKind(cursor);
   cursor.Expect("REFLECTION");
   if (cursor.Accept("IF NOT EXISTS")) {
     if (create.on_existing == OnExisting::kReplace) {
@@ -76,6 +85,12 @@ CreateReflection ParseCreate(Cursor& cursor) {
   if (cursor.SeesAny("USING")) cursor.FailExpecting("a name for the reflection");
   create.name = cursor.ExpectName("a name for the reflection");
   cursor.Expect("USING");
+  if (definition.kind == ReflectionKind::kExternal) {
+    create.target = ParseDatasetName(cursor);
+    definition.trusted = cursor.Accept("TRUSTED");
+    cursor.ExpectEnd("TRUSTED");
+    return create;
+  }
   if (definition.kind == ReflectionKind::kAggregation) {
     ParseAggregation(cursor, definition);
   } else {
@@ -130,10 +145,7 @@ std::optional<ReflectionStatement> ParseReflectionDdl(Cursor cursor) {
   const bool is_ours = cursor.AcceptAny("TABLE", "VIEW", "SPACE", "FOLDER") ? SeesReflectionAction(cursor)
                                                                             : cursor.AcceptAny("DATASET", "PDS", "VDS");
   if (!is_ours) return std::nullopt;
-  ReflectionStatement statement{.dataset = {cursor.ExpectName("the name of a table or a view")}};
-  while (statement.dataset.size() < kMaxNameParts && cursor.Accept(".")) {
-    statement.dataset.push_back(cursor.ExpectName("the name of a table or a view"));
-  }
+  ReflectionStatement statement{.dataset = ParseDatasetName(cursor)};
   statement.action = ParseAction(cursor);
   cursor.ExpectEnd();
   return statement;

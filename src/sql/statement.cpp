@@ -36,15 +36,39 @@ void ExtractLayout(Cursor& cursor, EngineStatement& statement) {
   }
 }
 
+/// Dremio's ALTER SESSION SET and RESET are DuckDB's SET and RESET.
+EngineStatement ParseSessionSetting(const Cursor& cursor, std::string_view text) {
+  if (!cursor.SeesAny("SET", "RESET")) cursor.FailExpecting("SET or RESET");
+  return {.sql = std::string(text.substr(cursor.token().offset)), .holds_secret = HoldsSecret(text)};
+}
+
+/// SQL copied from a web page has no-break spaces, which DuckDB too takes for spaces outside quotes.
+std::string WithPlainSpaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  std::string plain(text);
+  if (text.find(kNoBreakSpace) == std::string_view::npos) return plain;
+  Tokenizer tokenizer;
+  for (Token token = tokenizer.Peek(text); token.kind != Token::Kind::kEnd; token = tokenizer.Peek(text)) {
+    tokenizer.Skip(token);
+    if (token.kind != Token::Kind::kWord) continue;
+    for (std::size_t at = 0; (at = token.text.find(kNoBreakSpace, at)) != std::string_view::npos; ++at) {
+      plain.replace(token.offset + at, kNoBreakSpace.size(), kNoBreakSpace.size(), ' ');
+    }
+  }
+  return plain;
+}
+
 }  // namespace
 
-Statement Parse(std::string_view text) {
+Statement Parse(std::string_view written) {
+  const std::string text = WithPlainSpaces(written);
   // DuckDB would stop reading there, and run what came before.
   if (text.find('\0') != std::string_view::npos) {
     Fail(ErrorKind::kInvalid, "The statement holds a NUL byte; SQL must be text in UTF-8");
   }
   Cursor cursor(text);
   if (cursor.Accept("ALTER")) {
+    if (cursor.Accept("SESSION")) return ParseSessionSetting(cursor, text);
     if (auto statement = ParseReflectionDdl(cursor)) return *std::move(statement);
   } else if (cursor.Accept("EXPLAIN REFLECTIONS")) {
     if (cursor.AtEnd()) cursor.FailExpecting("a query");

@@ -16,6 +16,7 @@ struct CreateReflection {
   std::string name;
   /// Names are as written. A measure without a list has no kinds.
   catalog::ReflectionDefinition definition;
+  std::vector<std::string> target;  ///< The name of an external reflection's table.
   OnExisting on_existing = OnExisting::kFail;
 };
 
@@ -52,6 +53,6 @@ struct EngineStatement {
 using Statement = std::variant<EngineStatement, ReflectionStatement, ExplainReflections>;
 
 /// Parses one statement, with or without its semicolon. Of a plain query it reads only the first words.
-Statement Parse(std::string_view text);
+Statement Parse(std::string_view written);
 
 }  // namespace mirrorlake::sql

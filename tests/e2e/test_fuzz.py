@@ -4,4 +4,4 @@ from fuzz import fuzz
 
 
 def test_reflections_change_no_answer(seed):
-    assert fuzz(4000, seed, features=()) == []
+    assert fuzz(4000, seed) == []

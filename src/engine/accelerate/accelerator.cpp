@@ -6,6 +6,7 @@
 #include <duckdb/planner/operator/logical_explain.hpp>
 
 #include "engine/accelerate/plan_rewriter.h"
+#include "engine/accelerate/settings.h"
 #include "engine/catalog/lake_transaction.h"
 
 namespace mirrorlake::engine {
@@ -13,17 +14,14 @@ namespace {
 
 using Kind = LogicalOperatorType;
 using Plan = unique_ptr<LogicalOperator>;
-
-constexpr const char* kSetting = "use_reflections";
-
-bool UsesReflections(ClientContext& context) {
-  Value value;
-  context.TryGetCurrentSetting(kSetting, value);
-  return value.IsNull() || BooleanValue::Get(value);
-}
+using rewrite::Outcome;
 
 void AddOnce(std::vector<std::string>& names, const std::string& name) {
   if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+}
+
+bool IsOnlyExplained(const LogicalOperator& plan) {
+  return plan.type == Kind::LOGICAL_EXPLAIN && plan.Cast<LogicalExplain>().explain_type != ExplainType::EXPLAIN_ANALYZE;
 }
 
 void CheckLayoutApplies(const LogicalOperator& plan, const StatementState& statement) {
@@ -33,20 +31,36 @@ void CheckLayoutApplies(const LogicalOperator& plan, const StatementState& state
     throw BinderException("PARTITION BY and LOCALSORT BY are for the lake's tables, not those of %s", catalog);
 }
 
-void Accelerate(Binder& binder, Plan& plan, const std::map<string, string>& tables, StatementState& statement) {
-  std::vector<Prospect> prospects = FindProspects(binder.context, tables);
-  const char* last_word = "no part of the query reads just what it holds";
-  if (!UsesReflections(binder.context)) {
-    last_word = "use_reflections is off";
-  } else if (std::ranges::any_of(prospects, [](const Prospect& each) { return each.usable != nullptr; })) {
-    InlineCtes(binder, plan);
-    RewritePlan(binder, plan, prospects);
+void Record(Prospect& prospect, bool is_executed, StatementState& statement) {
+  rewrite::Verdict& verdict = prospect.verdict;
+  if (is_executed && verdict.outcome != Outcome::kIndexedOut) {
+    statement.uses[prospect.reflection().id] = {1, verdict.outcome >= Outcome::kMatched ? 1 : 0,
+                                                verdict.outcome == Outcome::kChosen ? 1 : 0};
+    statement.starflake |= verdict.is_starflake;
   }
   if (!statement.wants_verdicts) return;
+  verdict.Raise(Outcome::kConsidered, prospect.objection() != nullptr
+                                          ? prospect.objection()
+                                          : "no part of the query reads the rows that it is made from");
+  statement.verdicts.push_back({prospect.reflection().name, std::move(verdict)});
+}
+
+void Accelerate(Binder& binder, Plan& plan, const std::map<string, string>& tables, StatementState& statement) {
+  std::vector<Prospect> prospects = FindProspects(binder.context, tables);
+  if (prospects.empty()) return;
+  ApplyHints(binder.context, prospects);
+  std::vector<Prospect*> tried;
   for (Prospect& prospect : prospects) {
-    prospect.verdict.Raise(rewrite::Outcome::kConsidered, last_word);
-    statement.verdicts.push_back({std::move(prospect.name), std::move(prospect.verdict)});
+    // Unchecked rows must not outlive the reflection that vouches for them.
+    if (prospect.objection() == nullptr && !(statement.build != nullptr && prospect.reflection().definition.trusted))
+      tried.push_back(&prospect);
   }
+  if (!tried.empty()) {
+    InlineCtes(binder, plan);
+    const bool keeps_order = statement.build != nullptr && statement.build->keeps_order;
+    RewritePlan(binder, plan, tried, {keeps_order ? RowOrder::Need::kKept : RowOrder::Need::kIfSorted});
+  }
+  for (Prospect& prospect : prospects) Record(prospect, !IsOnlyExplained(*plan), statement);
 }
 
 /// A query never fails because of a reflection: it runs as far as it was rewritten, and its job says why.
@@ -70,17 +84,9 @@ void BeforeOptimizing(OptimizerExtensionInput& input, Plan& plan) {
     tables[scan.key] = scan.table->iceberg().data_version();
     AddOnce(statement.datasets, scan.name);
   });
-  if (statement.build != nullptr) {
-    // In the transaction of the build, so that this is just what it reads.
-    const Anchor anchor(input.context, statement.build->dataset, statement.build->definition);
-    statement.build->result.fingerprint = anchor.fingerprint();
-    statement.build->result.inputs = anchor.inputs();
-  } else if (!tables.empty() && statement.may_use_reflections &&
-             (statement.wants_verdicts || UsesReflections(input.context))) {
+  if (!tables.empty() && statement.may_use_reflections)
     AccelerateOrNote(input.optimizer.binder, plan, tables, statement);
-  }
-  if (plan->type == Kind::LOGICAL_EXPLAIN && plan->Cast<LogicalExplain>().explain_type != ExplainType::EXPLAIN_ANALYZE)
-    return;
+  if (IsOnlyExplained(*plan)) return;
   ForEachScan(*plan, [&](const ScanTarget& scan) {
     statement.unscanned_rows[scan.table->iceberg().data_version()] = scan.table->iceberg().rows();
     if (!scan.materialization_id.empty()) AddOnce(statement.reflections, scan.name);
@@ -96,8 +102,7 @@ bool IsStrict() {
 }
 
 void RegisterAccelerator(DBConfig& config) {
-  config.AddExtensionOption(kSetting, "Whether queries may be answered from reflections", LogicalType::BOOLEAN,
-                            Value::BOOLEAN(true));
+  RegisterSettings(config);
   OptimizerExtension pass;
   pass.pre_optimize_function = BeforeOptimizing;
   OptimizerExtension::Register(config, std::move(pass));

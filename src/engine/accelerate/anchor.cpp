@@ -19,7 +19,11 @@ bool HasCte(const LogicalOperator& op) {
 string FingerprintOf(ClientContext& context, const algebra::Block& block, bool reads_time_zone) {
   Digester digester;
   digester.Add(block.Identity());
-  for (const Expr& output : block.outputs) digester.Add(output->digest);
+  for (const Expr& output : block.outputs) {
+    digester.Add(output->digest);
+    // Another version may lay its states out, or hash its values, in another way.
+    if (output->name.starts_with(algebra::kStatePrefix)) digester.Add(std::string_view(DuckDB::LibraryVersion()));
+  }
   // These choose among implementations of a function without leaving a trace in the plan.
   std::vector<const char*> settings = {"ieee_floating_point_ops", "default_collation", "default_order",
                                        "default_null_order"};
@@ -32,11 +36,29 @@ string FingerprintOf(ClientContext& context, const algebra::Block& block, bool r
   return digester.Finish().Hex();
 }
 
+/// The measure as an item of a select list.
+string MeasureOf(catalog::MeasureKind kind, const string& column) {
+  using enum catalog::MeasureKind;
+  const string name = QuoteName(column);
+  const string alias = QuoteName(Lowercase(NameOf(kind)) + " of " + column);
+  switch (kind) {
+    case kVariance: return std::format("{}var_pop({}) AS {}", algebra::kStatePrefix, name, alias);
+    case kApproximateDistinct:
+      return std::format("{}approx_count_distinct({}) AS {}", algebra::kStatePrefix, name, alias);
+    case kExactDistinct: return std::format("list(DISTINCT {0} ORDER BY {0}) AS {1}", name, alias);
+    default: return std::format("{}({}) AS {}", NameOf(kind), name, alias);
+  }
+}
+
 }  // namespace
 
+string QualifiedName(const catalog::Content& dataset) {
+  return std::format("{}.{}.{}", kCatalogName, QuoteName(dataset.schema), QuoteName(dataset.name));
+}
+
 string DefinitionQuery(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition) {
-  const string from = std::format("FROM {}.{}.{}", kCatalogName, QuoteName(dataset.schema), QuoteName(dataset.name));
-  if (definition.kind == catalog::ReflectionKind::kRaw) {
+  const string from = "FROM " + QualifiedName(dataset);
+  if (definition.kind != catalog::ReflectionKind::kAggregation) {
     return std::format("SELECT {} {}", definition.display.empty() ? "*" : Join(definition.display, ", ", QuoteName),
                        from);
   }
@@ -47,11 +69,7 @@ string DefinitionQuery(const catalog::Content& dataset, const catalog::Reflectio
   }
   columns.emplace_back("count(*) AS row_count");
   for (const catalog::Measure& measure : definition.measures) {
-    for (const catalog::MeasureKind kind : measure.kinds) {
-      const string function = Lowercase(NameOf(kind));
-      columns.push_back(
-          std::format("{}({}) AS {}", function, QuoteName(measure.column), QuoteName(function + "_" + measure.column)));
-    }
+    for (const catalog::MeasureKind kind : measure.kinds) columns.push_back(MeasureOf(kind, measure.column));
   }
   return std::format("SELECT {} {} GROUP BY ALL", Join(columns, ", "), from);
 }
@@ -69,12 +87,14 @@ Anchor::Anchor(ClientContext& context, const catalog::Content& dataset, const ca
   Planner planner(context);
   planner.CreatePlan(std::move(parser.statements.at(0)));
   plan_ = std::move(planner.plan);
-  InlineCtes(*planner.binder, plan_);
+  binder_ = planner.binder;
+  names_ = planner.names;
+  InlineCtes(*binder_, plan_);
   ForEachScan(*plan_, [&](const ScanTarget& scan) { inputs_[scan.key] = scan.table->iceberg().data_version(); });
   block_ = lifter_.Lift(*plan_);
   fingerprint_ = FingerprintOf(context, block_, lifter_.expressions().reads_time_zone());
-  keeps_order_ =
-      definition.layout.KeepsRowOrder() && block_.sources.size() == 1 && !block_.grouping && !lifter_.dropped_order();
+  keeps_order_ = definition.kind == catalog::ReflectionKind::kRaw && definition.layout.KeepsRowOrder() &&
+                 block_.sources.size() == 1 && !block_.grouping && !lifter_.dropped_order();
 }
 
 }  // namespace mirrorlake::engine

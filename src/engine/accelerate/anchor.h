@@ -12,6 +12,9 @@ class Optimizer;
 
 namespace mirrorlake::engine {
 
+/// As a query names it, wherever it runs.
+string QualifiedName(const catalog::Content& dataset);
+
 /// The query whose result a reflection stores.
 string DefinitionQuery(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition);
 
@@ -30,9 +33,15 @@ class Anchor {
   /// Whether the rows are those of its one source, in that source's order.
   bool keeps_order() const { return keeps_order_; }
   PlanLifter& lifter() { return lifter_; }
+  /// For building other plans out of its parts, which uses the anchor up.
+  Binder& binder() { return *binder_; }
+  unique_ptr<LogicalOperator>& plan() { return plan_; }
+  const vector<string>& names() const { return names_; }
 
  private:
+  shared_ptr<Binder> binder_;
   unique_ptr<LogicalOperator> plan_;
+  vector<string> names_;
   PlanLifter lifter_;
   algebra::Block block_;
   std::map<string, string> inputs_;

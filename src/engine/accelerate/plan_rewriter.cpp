@@ -11,7 +11,6 @@
 #include "engine/expression/lower_expression.h"
 #include "engine/plan/lower_block.h"
 #include "engine/plan/operator_identity.h"
-#include "rewrite/pairing.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -50,11 +49,12 @@ void AddNeeded(LogicalOperator& op, column_binding_set_t& needed) {
   }
 }
 
-bool ReadsSubquery(const Prospect& prospect) {
-  return prospect.usable &&
-         std::ranges::any_of(prospect.usable->materialized.definition.sources,
-                             [](const algebra::Source& source) { return SourceHandle::Of(source).target == nullptr; });
+/// Whether a join asks only if there is a partner.
+bool OnlyTests(const LogicalJoin& join) {
+  return join.join_type == JoinType::MARK || join.join_type == JoinType::SEMI || join.join_type == JoinType::ANTI;
 }
+
+bool ReadsSubquery(const Prospect* prospect) { return prospect->reflection().materialization.signature.reads_subquery; }
 
 bool HasUnstablePart(Block& block) {
   bool found = false;
@@ -62,31 +62,19 @@ bool HasUnstablePart(Block& block) {
   return found;
 }
 
-bool IsOneRow(const Block& block) {
-  return block.grouping && block.grouping->keys.empty() && block.grouping->sets.empty();
-}
-
-/// Whether the materialization can stand in for some of the block's sources without its order of rows showing.
-bool SuitsOrder(const Usable& usable, const Block& block, RowOrder order) {
-  const bool is_sorted = !block.grouping && std::ranges::any_of(block.sources, [](const algebra::Source& source) {
-    return SourceHandle::Of(source).is_sorted && !source.unstable;
-  });
-  if (order.need == Need::kNone || IsOneRow(block) || (order.need == Need::kIfSorted && !is_sorted)) return true;
-  if (block.sources.size() > 1) return false;
-  if (usable.anchor->keeps_order()) return true;
-  const bool has_subtotals = block.grouping && !block.grouping->sets.empty();
-  return !is_sorted && !has_subtotals && static_cast<idx_t>(usable.target.table->iceberg().rows()) <= order.limit;
-}
-
 class PlanRewriter {
  public:
-  PlanRewriter(Binder& binder, Plan& root, std::span<Prospect> prospects)
-      : binder_(binder), root_(root), prospects_(prospects), lifter_(binder.context, Lifetime::kQuery) {}
+  PlanRewriter(Binder& binder, Plan& root, std::span<Prospect* const> prospects)
+      : binder_(binder),
+        root_(root),
+        candidates_(prospects.begin(), prospects.end()),
+        has_subqueries_(std::ranges::any_of(prospects, ReadsSubquery)),
+        lifter_(binder.context, Lifetime::kQuery) {}
 
-  void Run() {
+  void Run(RowOrder order) {
     std::ranges::copy(root_->GetColumnBindings(), std::inserter(needed_, needed_.end()));
     AddNeeded(*root_, needed_);
-    Visit(root_, {});
+    Visit(root_, order);
   }
 
  private:
@@ -97,28 +85,29 @@ class PlanRewriter {
     // Moving a call of random() across a join or a grouping would change how often it runs.
     if (HasUnstablePart(block)) return VisitInputs(*plan, order);
     const LogicalOperator* top = plan.get();
-    if (std::optional<Block> replacement = Choose(block, order)) {
+    std::optional<Block> replacement = order.ignores_repeats && !block.grouping ? ChooseGroups(block) : std::nullopt;
+    if (!replacement) replacement = Choose(block, order, TopOf(*plan, order));
+    if (replacement) {
       block = *std::move(replacement);
       Replace(plan, block);
     }
-    const bool keeps_need = !block.grouping || (order.need == Need::kKept && !IsOneRow(block));
-    const bool is_one_to_one = block.sources.size() == 1 && !block.grouping;
-    const RowOrder below{keeps_need ? order.need : Need::kNone, is_one_to_one ? order.limit : 0};
+    const RowOrder below = OrderBelow(block, order);
     for (const algebra::Source& source : block.sources) {
       const SourceHandle& handle = SourceHandle::Of(source);
       if (handle.target != nullptr) continue;
       if (handle.op == top) {
         VisitInputs(*handle.op, order);
       } else {
-        Visit(OwnerOf(*handle.op, plan), below);
+        RowOrder wanted = below;
+        wanted.ignores_repeats = handle.join != nullptr && OnlyTests(*handle.join);
+        if (wanted.ignores_repeats) wanted.need = Need::kNone;
+        Visit(OwnerOf(*handle.op, plan), wanted);
       }
     }
   }
 
   /// An operator that the algebra cannot open is worth lifting only if some reflection holds the like.
-  bool MayEndBlock(const LogicalOperator& op) const {
-    return IsOpenable(op) || (HasIdentity(op) && std::ranges::any_of(prospects_, ReadsSubquery));
-  }
+  bool MayEndBlock(const LogicalOperator& op) const { return IsOpenable(op) || (has_subqueries_ && HasIdentity(op)); }
 
   void VisitInputs(LogicalOperator& op, RowOrder order) {
     if (op.type == Kind::LOGICAL_CTE_REF) {
@@ -144,20 +133,41 @@ class PlanRewriter {
     return block;
   }
 
-  std::optional<Block> Choose(const Block& block, RowOrder order) {
-    std::vector<rewrite::Candidate> candidates;
-    for (Prospect& prospect : prospects_) {
-      if (!prospect.usable) continue;
-      if (SuitsOrder(*prospect.usable, block, order)) {
-        candidates.push_back({&prospect.usable->materialized, &prospect.verdict});
-      } else if (!rewrite::PairSources(prospect.usable->materialized.definition, block).empty()) {
-        prospect.verdict.Raise(rewrite::Outcome::kConsidered,
-                               "its rows are in another order, which would show without an ORDER BY");
-      }
+  static std::optional<rewrite::TopRows> TopOf(LogicalOperator& op, RowOrder order) {
+    if (!order.top_by) return std::nullopt;
+    const vector<ColumnBinding> bindings = op.GetColumnBindings();
+    const auto key = std::ranges::find(bindings, *order.top_by);
+    if (key == bindings.end()) return std::nullopt;
+    return rewrite::TopRows{static_cast<std::size_t>(key - bindings.begin()), static_cast<double>(order.limit)};
+  }
+
+  /// Answers the block's distinct rows, from an aggregation reflection alone.
+  std::optional<Block> ChooseGroups(Block block) {
+    // The constant keeps no rows from becoming one.
+    block.grouping = algebra::Grouping{.keys = {algebra::True()}};
+    for (Expr& output : block.outputs) {
+      if (output->op == Op::kConstant) continue;
+      if (!output->type->equal_means_same) return std::nullopt;
+      block.grouping->keys.push_back(output);
+      output = algebra::GroupKey(block.grouping->keys.size() - 1, output);
     }
+    return Choose(block, {.need = Need::kNone}, std::nullopt, /*only_groups=*/true);
+  }
+
+  std::optional<Block> Choose(const Block& block, RowOrder order, std::optional<rewrite::TopRows> top,
+                              bool only_groups = false) {
+    const auto objection = [&](const rewrite::Candidate& candidate, const Block& replacement) -> const char* {
+      if (only_groups && !static_cast<const Prospect&>(candidate).usable().anchor->block().grouping) return "";
+      const bool is_in_order =
+          block.sources.size() == 1 && static_cast<const Prospect&>(candidate).usable().anchor->keeps_order();
+      return !is_in_order && WouldShow(block, replacement, order)
+                 ? "its rows are in another order, which would show without an ORDER BY"
+                 : nullptr;
+    };
     DuckEvaluator evaluator(binder_.context, lifter_.expressions());
     ScanEstimator estimator(binder_.context);
-    std::optional<Block> chosen = rewrite::Choose(block, candidates, evaluator, estimator);
+    std::optional<Block> chosen = rewrite::Choose(
+        block, {evaluator, estimator, candidates_, objection, top, CurrentStatement(binder_.context).wants_verdicts});
     for (idx_t i = 0; chosen && i < block.outputs.size(); ++i)
       chosen->outputs[i] = algebra::Cast(chosen->outputs[i], block.outputs[i]->type);
     return chosen;
@@ -181,12 +191,14 @@ class PlanRewriter {
   }
 
   void Note(const char* reason) {
-    for (Prospect& prospect : prospects_) prospect.verdict.Raise(rewrite::Outcome::kConsidered, reason);
+    if (!CurrentStatement(binder_.context).wants_verdicts) return;
+    for (rewrite::Candidate* candidate : candidates_) candidate->verdict.Raise(rewrite::Outcome::kConsidered, reason);
   }
 
   Binder& binder_;
   Plan& root_;
-  std::span<Prospect> prospects_;
+  std::vector<rewrite::Candidate*> candidates_;
+  bool has_subqueries_;
   PlanLifter lifter_;
   column_binding_set_t needed_;
   std::map<idx_t, Need> cte_needs_;
@@ -196,8 +208,8 @@ class PlanRewriter {
 
 }  // namespace
 
-void RewritePlan(Binder& binder, Plan& plan, std::span<Prospect> prospects) {
-  PlanRewriter(binder, plan, prospects).Run();
+void RewritePlan(Binder& binder, Plan& plan, std::span<Prospect* const> prospects, RowOrder order) {
+  PlanRewriter(binder, plan, prospects).Run(order);
 }
 
 }  // namespace mirrorlake::engine

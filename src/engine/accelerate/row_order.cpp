@@ -3,8 +3,9 @@
 #include <duckdb/planner/operator/logical_aggregate.hpp>
 #include <duckdb/planner/operator/logical_distinct.hpp>
 #include <duckdb/planner/operator/logical_limit.hpp>
+#include <duckdb/planner/operator/logical_order.hpp>
 
-#include "engine/expression/lift_expression.h"
+#include "engine/plan/lift_plan.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -29,13 +30,53 @@ RowOrder BelowAggregate(const LogicalAggregate& aggregate, RowOrder above) {
   return {above.need == Need::kKept && !aggregate.groups.empty() ? Need::kKept : Need::kNone};
 }
 
+bool IsOneRow(const algebra::Block& block) {
+  return block.grouping && block.grouping->keys.empty() && block.grouping->sets.empty();
+}
+
+/// The most rows that a block can give. For groups it goes by sketches, with room for their error.
+double MostRows(const algebra::Block& block) {
+  constexpr double kUnknown = std::numeric_limits<double>::infinity();
+  double rows = 1;
+  for (const algebra::Source& source : block.sources) {
+    const ScanTarget* target = SourceHandle::Of(source).target;
+    rows *= target != nullptr ? static_cast<double>(std::max<int64_t>(target->table->iceberg().rows(), 1)) : kUnknown;
+  }
+  if (!block.grouping) return rows;
+  double groups = 1;
+  for (const Expr& key : algebra::Block{.outputs = block.grouping->keys}.Columns()) {
+    const ScanTarget* target = SourceHandle::Of(block.sources[key->column.source]).target;
+    const auto statistics =
+        target != nullptr ? target->table->Statistics(target->table->PositionOf(key->column.key)) : nullptr;
+    const idx_t distinct = statistics ? statistics->GetDistinctCount() : 0;
+    groups *= distinct > 0 ? (2 * static_cast<double>(distinct)) + 2 : kUnknown;
+  }
+  return std::min(rows, groups) * static_cast<double>(std::max<std::size_t>(block.grouping->sets.size(), 1));
+}
+
 }  // namespace
+
+RowOrder OrderBelow(const algebra::Block& block, RowOrder above) {
+  if (block.grouping) return {above.need == Need::kKept && !IsOneRow(block) ? Need::kKept : Need::kNone};
+  return {above.need, block.sources.size() == 1 && above.need == Need::kKept ? above.limit : 0};
+}
+
+bool WouldShow(const algebra::Block& query, const algebra::Block& replacement, RowOrder order) {
+  if (order.need == Need::kNone || IsOneRow(query)) return false;
+  const auto is_sorted = [](const algebra::Source& source) { return SourceHandle::Of(source).is_sorted; };
+  if (!query.grouping && std::ranges::any_of(query.sources, is_sorted)) return true;
+  return order.need == Need::kKept && MostRows(replacement) > static_cast<double>(order.limit);
+}
 
 RowOrder OrderBelow(const LogicalOperator& op, RowOrder above) {
   if (above.need == Need::kFixed) return above;
   switch (op.type) {
     case Kind::LOGICAL_PROJECTION: return above;
-    case Kind::LOGICAL_ORDER_BY: return {Need::kNone};
+    case Kind::LOGICAL_ORDER_BY: {
+      const Expression& key = *op.Cast<LogicalOrder>().orders[0].expression;
+      if (above.limit == 0 || key.GetExpressionClass() != ExpressionClass::BOUND_COLUMN_REF) return {Need::kNone};
+      return {Need::kNone, above.limit, key.Cast<BoundColumnRefExpression>().binding};
+    }
     case Kind::LOGICAL_SAMPLE:
     case Kind::LOGICAL_POSITIONAL_JOIN: return {Need::kFixed};
     case Kind::LOGICAL_AGGREGATE_AND_GROUP_BY: return BelowAggregate(op.Cast<LogicalAggregate>(), above);
@@ -56,16 +97,6 @@ RowOrder OrderBelow(const LogicalOperator& op, RowOrder above) {
       return {above.need};
     default: return {above.need};
   }
-}
-
-LogicalOperator* ScalarSubqueryUnder(LogicalOperator& op) {
-  // It is CASE WHEN count(*) > 1 THEN error(...) ELSE first(value) END, so the order of rows cannot matter.
-  if (op.type != Kind::LOGICAL_PROJECTION || op.expressions.size() != 1) return nullptr;
-  if (op.expressions[0]->GetExpressionClass() != ExpressionClass::BOUND_CASE) return nullptr;
-  const Expression& then = *op.expressions[0]->Cast<BoundCaseExpression>().case_checks[0].then_expr;
-  const bool is_check =
-      then.IsVolatile() && then.ToString().find("More than one row returned by a subquery") != string::npos;
-  return is_check && op.children[0]->type == Kind::LOGICAL_AGGREGATE_AND_GROUP_BY ? op.children[0].get() : nullptr;
 }
 
 }  // namespace mirrorlake::engine

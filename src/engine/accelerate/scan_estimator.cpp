@@ -2,6 +2,7 @@
 
 #include "engine/plan/lift_plan.h"
 #include "engine/scan/block_queue.h"
+#include "engine/write/table_writer.h"
 
 namespace mirrorlake::engine {
 
@@ -17,11 +18,9 @@ rewrite::ScanSize ScanEstimator::Estimate(const algebra::Source& source, const r
     return size;
   }
   const LakeTable& table = *handle.target->table;
-  const auto position_of = [&](uint64_t key) {
-    return table.iceberg().metadata().schema.PositionOf(static_cast<FieldId>(key));
-  };
+
   WantedValues wanted;
-  for (const auto& [key, values] : demand.filters) wanted.emplace_back(position_of(key), values);
+  for (const auto& [key, values] : demand.filters) wanted.emplace_back(table.PositionOf(key), values);
   if (wanted.empty()) {
     size.rows = static_cast<double>(table.iceberg().rows());
   } else {
@@ -32,7 +31,12 @@ rewrite::ScanSize ScanEstimator::Estimate(const algebra::Source& source, const r
       }
     });
   }
-  for (const uint64_t key : demand.columns) size.bytes += size.rows * table.BytesPerValue(position_of(key));
+  const std::vector<FieldId>& sort_order = table.iceberg().metadata().sort_order;
+  if (demand.top && !sort_order.empty() && static_cast<uint64_t>(sort_order[0]) == demand.top->first) {
+    // The scan starts at the right end, and stops within a block or two.
+    size.rows = std::min(size.rows, demand.top->second + static_cast<double>(2 * TableWriter::BlockRows(table)));
+  }
+  for (const uint64_t key : demand.columns) size.bytes += size.rows * table.BytesPerValue(table.PositionOf(key));
   return size;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/common/duck.h"
-#include "rewrite/choice.h"
+#include "rewrite/cost.h"
 
 namespace mirrorlake::engine {
 

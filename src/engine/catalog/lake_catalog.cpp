@@ -1,5 +1,6 @@
 #include "engine/catalog/lake_catalog.h"
 
+#include <duckdb/catalog/default/default_schemas.hpp>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/drop_info.hpp>
@@ -58,6 +59,8 @@ class LakeCatalog final : public Catalog {
 
   optional_ptr<CatalogEntry> CreateSchema(CatalogTransaction transaction, CreateSchemaInfo& info) override {
     auto& ours = transaction.transaction->Cast<LakeTransaction>();
+    if (DefaultSchemaGenerator::IsDefaultSchema(info.schema))
+      throw CatalogException("Cannot create the built-in schema %s", info.schema);
     if (LookupSchema(transaction, {CatalogType::SCHEMA_ENTRY, info.schema}, OnEntryNotFound::RETURN_NULL)) {
       if (info.on_conflict == OnCreateConflict::IGNORE_ON_CONFLICT) return nullptr;
       if (info.on_conflict != OnCreateConflict::REPLACE_ON_CONFLICT)

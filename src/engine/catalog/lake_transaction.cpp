@@ -82,10 +82,14 @@ ContentPtr LakeTransaction::Find(const std::string& key) {
   return changed != changes_.end() ? changed->second : WithDuckErrors([&] { return State().Find(key); });
 }
 
-catalog::Changes LakeTransaction::All() {
+catalog::Changes LakeTransaction::All(const std::string& prefix) {
   const std::scoped_lock lock(mutex_);
-  catalog::Changes all = changes_;
-  all.merge(WithDuckErrors([&] { return State().All(); }));
+  if (!listed_) listed_ = WithDuckErrors([&] { return State().All(); });
+  catalog::Changes all;
+  for (const catalog::Changes* layer : {&changes_, &*listed_}) {
+    for (auto each = layer->lower_bound(prefix); each != layer->end() && each->first.starts_with(prefix); ++each)
+      all.insert(*each);
+  }
   std::erase_if(all, [](const auto& each) { return !each.second; });
   return all;
 }

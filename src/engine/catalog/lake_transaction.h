@@ -24,7 +24,8 @@ class LakeTransaction final : public Transaction {
 
   /// Null if there is none.
   catalog::ContentPtr Find(const std::string& key);
-  catalog::Changes All();
+  /// Those whose keys start with `prefix`.
+  catalog::Changes All(const std::string& prefix = "");
   /// A null content drops the key.
   void Put(const std::string& key, catalog::ContentPtr content);
   void Append(const std::string& key, const NewRows& rows);
@@ -44,6 +45,7 @@ class LakeTransaction final : public Transaction {
   StagedFiles staged_;
   std::recursive_mutex mutex_;
   std::shared_ptr<const catalog::State> state_;
+  std::optional<catalog::Changes> listed_;  ///< All of `state_`, once it is asked for.
   catalog::Changes changes_;
   /// For tables that were only appended to. These commute with other writers' appends.
   std::map<std::string, std::vector<NewRows>> appends_;

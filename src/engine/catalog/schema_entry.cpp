@@ -73,6 +73,10 @@ optional_ptr<CatalogEntry> SchemaEntry::LookupEntry(CatalogTransaction transacti
   if (IsSystem()) return kind == ContentKind::kTable ? FindSystemTable(lookup.GetEntryName()) : nullptr;
   auto& ours = transaction.transaction->Cast<LakeTransaction>();
   const ContentPtr content = ours.Find(KeyOf(*kind, name, lookup.GetEntryName()));
+  if (content && content->kind == ContentKind::kView && transaction.context) {
+    catalog::ContentPtr& first_view = CurrentStatement(*transaction.context).first_view;
+    if (!first_view) first_view = content;
+  }
   return content ? &EntryOf(ours, content) : nullptr;
 }
 
@@ -84,9 +88,7 @@ void SchemaEntry::Scan(ClientContext& context, CatalogType entry_type,
     for (const SystemTable& table : lake_.system_tables()) visit(*FindSystemTable(table.name));
   }
   LakeTransaction& transaction = LakeTransaction::Of(context);
-  for (const auto& [key, content] : transaction.All()) {
-    if (key == KeyOf(*kind, name, content->name)) visit(EntryOf(transaction, content));
-  }
+  for (const auto& [key, content] : transaction.All(KeyOf(*kind, name, ""))) visit(EntryOf(transaction, content));
 }
 
 void SchemaEntry::Scan(CatalogType /*entry_type*/, const std::function<void(CatalogEntry&)>& /*visit*/) {

@@ -10,6 +10,7 @@
 #include "catalog/reflection.h"
 #include "engine/common/duck.h"
 #include "engine/engine.h"
+#include "sql/hints.h"
 
 namespace mirrorlake::engine {
 
@@ -18,7 +19,8 @@ struct MaterializationBuild {
   const catalog::Content& dataset;
   const catalog::ReflectionDefinition& definition;
   StagedFiles& staged;
-  catalog::Materialization result;
+  catalog::Materialization& result;
+  bool keeps_order = false;
 };
 
 /// What the scans of one statement did. They run on many threads.
@@ -37,6 +39,11 @@ struct StatementState {
   bool may_use_reflections = true;
   bool wants_verdicts = false;
 
+  sql::Hints hints;
+  catalog::ContentPtr first_view;  ///< Its hints count if the statement has none.
+
+  catalog::ReflectionUses uses;
+  bool starflake = false;
   std::vector<std::string> datasets;
   std::vector<std::string> reflections;
   std::vector<ReflectionVerdict> verdicts;

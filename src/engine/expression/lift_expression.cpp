@@ -77,7 +77,8 @@ bool DependsOnOrder(const string& aggregate) {
                                               "var_pop",
                                               "var_samp",
                                               "variance"};
-  return !kOrderFree.contains(aggregate) && !aggregate.starts_with("regr_");
+  return !kOrderFree.contains(aggregate) && !aggregate.starts_with("regr_") &&
+         !aggregate.starts_with(algebra::kStatePrefix);
 }
 
 bool DependsOnOrder(const BoundAggregateExpression& aggregate) {
@@ -180,7 +181,8 @@ Expr ExpressionLifter::LiftAggregate(const BoundAggregateExpression& aggregate, 
     for (const BoundOrderByNode& order : aggregate.order_bys->orders)
       node.args.push_back(Lift(*order.expression, scope));
   }
-  if (aggregate.order_bys || (aggregate.bind_info && aggregate.function.HasSerializationCallbacks()))
+  if (!node.unstable &&
+      (aggregate.order_bys || (aggregate.bind_info && aggregate.function.HasSerializationCallbacks())))
     node.detail = StateOf(aggregate);
   return Make(aggregate, std::move(node));
 }
@@ -204,14 +206,23 @@ Expr ExpressionLifter::LiftOperator(const Expression& expression, const Scope& s
     return Predicate(Op::kAnd, {Comparison(between.LowerComparisonType(), args[0], args[1]),
                                 Comparison(between.UpperComparisonType(), args[0], args[2])});
   }
+  // TRY must not come to catch the errors of a subquery's own expressions.
+  bool hides_errors = false;
+  if (expression.GetExpressionType() == ExpressionType::OPERATOR_TRY) {
+    ExpressionIterator::VisitExpression<BoundColumnRefExpression>(
+        expression,
+        [&](const BoundColumnRefExpression& column) { hides_errors |= scope.at(column.binding)->op != Op::kColumn; });
+    if (hides_errors) unstable_functions_.insert("try");
+  }
   const bool is_plain = expression.GetExpressionClass() == ExpressionClass::BOUND_OPERATOR;
-  return Make(expression, {.op = Op::kCall,
-                           .args = std::move(args),
-                           .name = expression.GetExpressionType() == ExpressionType::OPERATOR_COALESCE
-                                       ? "coalesce"
-                                       : ExpressionTypeToString(expression.GetExpressionType()),
-                           .detail = is_plain ? "" : StateOf(expression),
-                           .unstable = expression.GetExpressionClass() == ExpressionClass::BOUND_PARAMETER});
+  return Make(expression,
+              {.op = Op::kCall,
+               .args = std::move(args),
+               .name = expression.GetExpressionType() == ExpressionType::OPERATOR_COALESCE
+                           ? "coalesce"
+                           : ExpressionTypeToString(expression.GetExpressionType()),
+               .detail = is_plain ? "" : StateOf(expression),
+               .unstable = hides_errors || expression.GetExpressionClass() == ExpressionClass::BOUND_PARAMETER});
 }
 
 Expr ExpressionLifter::Lift(const Expression& expression, const Scope& scope) {

@@ -108,9 +108,9 @@ unique_ptr<Expression> LowerAggregate(ClientContext& context, const Expr& expr, 
   auto& functions = Catalog::GetSystemCatalog(context)
                         .GetEntry<AggregateFunctionCatalogEntry>(context, DEFAULT_SCHEMA, expr->name)
                         .functions;
-  // Only COUNT(*) and SUM are ever made up. An exact overload saves the search through all casts.
+  // Those that we make up have one argument. An exact overload saves the search through all casts.
   const auto exact = std::ranges::find_if(functions.functions, [&](const AggregateFunction& each) {
-    return each.arguments[0].id() == args[0]->return_type.id();
+    return each.arguments.size() == 1 && each.arguments[0].id() == args[0]->return_type.id();
   });
   AggregateFunction function =
       exact != functions.functions.end() ? *exact : functions.GetFunctionByArguments(context, {args[0]->return_type});

@@ -34,12 +34,16 @@ algebra::TypePtr Convert(const LogicalType& type) {
   // SQL's spelling leaves out collations, and what an alias stands for.
   const bool hides_parts =
       TypeVisitor::Contains(type, [](const LogicalType& part) { return IsCollated(part) || part.HasAlias(); });
+  uint8_t width = 0;
+  uint8_t scale = 0;
+  if (KindOf(type) == TypeKind::kExact) type.GetDecimalProperties(width, scale);
   const PhysicalType physical = type.InternalType();
   return std::make_shared<algebra::Type>(
       algebra::Type{.kind = KindOf(type),
                     .name = hides_parts ? std::format("{} /*{}*/", type.ToString(), Digest::Of(ToSerial(type)).Hex())
                                         : type.ToString(),
-                    .scale = type.id() == Id::DECIMAL ? DecimalType::GetScale(type) : 0,
+                    .scale = scale,
+                    .digits = width - scale,
                     .bytes = TypeIsConstantSize(physical) ? static_cast<int>(GetTypeIdSize(physical)) : 0,
                     .equal_means_same = !TypeVisitor::Contains(type, HasDistinctEquals),
                     .native = std::make_shared<LogicalType>(type)});

@@ -2,8 +2,9 @@
 
 #include <duckdb/planner/operator/logical_aggregate.hpp>
 #include <duckdb/planner/operator/logical_any_join.hpp>
-#include <duckdb/planner/operator/logical_comparison_join.hpp>
+#include <duckdb/planner/operator/logical_cteref.hpp>
 #include <duckdb/planner/operator/logical_distinct.hpp>
+#include <duckdb/planner/operator/logical_materialized_cte.hpp>
 
 #include "engine/plan/operator_identity.h"
 
@@ -46,6 +47,10 @@ bool CanBePadded(const Block& block) {
          std::ranges::all_of(block.outputs, [](const Expr& output) { return output->op == Op::kColumn; });
 }
 
+bool IsSubqueryJoin(JoinType type) {
+  return type == JoinType::MARK || type == JoinType::SEMI || type == JoinType::ANTI || type == JoinType::SINGLE;
+}
+
 bool IsPlainDistinct(LogicalDistinct& distinct) {
   column_binding_set_t targets;
   for (const auto& target : distinct.distinct_targets) {
@@ -66,7 +71,9 @@ const Block& PlanLifter::Lift(LogicalOperator& op) {
 Block PlanLifter::LiftOperator(LogicalOperator& op) {
   if (const ScanTarget* target = TargetOf(op)) return LiftTable(op.Cast<LogicalGet>(), *target);
   switch (op.type) {
+    case Kind::LOGICAL_CTE_REF: return LiftCteReference(op);
     case Kind::LOGICAL_PROJECTION: {
+      if (ScalarSubqueryUnder(op) != nullptr) break;
       Block block = Lift(*op.children[0]);
       const Scope scope = ScopeOf(*op.children[0], block);
       block.outputs.clear();
@@ -79,7 +86,10 @@ Block PlanLifter::LiftOperator(LogicalOperator& op) {
     case Kind::LOGICAL_AGGREGATE_AND_GROUP_BY: return LiftAggregate(op);
     case Kind::LOGICAL_DISTINCT: return IsPlainDistinct(op.Cast<LogicalDistinct>()) ? LiftDistinct(op) : LiftOpaque(op);
     case Kind::LOGICAL_CROSS_PRODUCT: return LiftJoin(op, JoinType::INNER);
+    case Kind::LOGICAL_DELIM_JOIN: return LiftAttached(op.Cast<LogicalComparisonJoin>());
     case Kind::LOGICAL_COMPARISON_JOIN:
+      if (IsSubqueryJoin(op.Cast<LogicalJoin>().join_type)) return LiftAttached(op.Cast<LogicalComparisonJoin>());
+      [[fallthrough]];
     case Kind::LOGICAL_ANY_JOIN: return LiftJoin(op, op.Cast<LogicalJoin>().join_type);
     case Kind::LOGICAL_ORDER_BY:
       // A query on the view sorts for itself what is stored.
@@ -96,6 +106,10 @@ Block PlanLifter::LiftTable(LogicalGet& get, const ScanTarget& target) {
   if (std::ranges::any_of(columns, &ColumnIndex::IsVirtualColumn)) return LiftOpaque(get);
   SourceHandle& handle = handles_.emplace_back(SourceHandle{.op = &get, .target = &target});
   Block block{.sources = {{Digest::Of(target.table->iceberg().data_version()), target.name, &handle}}};
+  block.sources[0].has_no_nulls = [&table = *target.table](uint64_t key) {
+    const auto statistics = table.Statistics(table.PositionOf(key));
+    return statistics && !statistics->CanHaveNull();
+  };
   for (idx_t i = 0; i < columns.size(); ++i) {
     const idx_t column = columns[i].GetPrimaryIndex();
     const iceberg::Field& field = target.table->fields()[column];
@@ -189,20 +203,63 @@ Block PlanLifter::LiftJoin(LogicalOperator& op, JoinType type) {
   return block;
 }
 
+/// Such a join does something for each left row by itself, so it commutes with the filters and joins on that side.
+Block PlanLifter::LiftAttached(LogicalComparisonJoin& join) {
+  const bool is_row_by_row =
+      IsSubqueryJoin(join.join_type) || join.join_type == JoinType::INNER || join.join_type == JoinType::LEFT;
+  if (!is_row_by_row || join.predicate || join.delim_flipped) return LiftOpaque(join);
+  Block block = Ungrouped(*join.children[0]);
+  Scope scope = ScopeOf(*join.children[0], block);
+  Exprs reads;
+  for (const unique_ptr<Expression>* input : LeftInputsOf(join)) reads.push_back(expressions_.Lift(**input, scope));
+  // DuckDB can correlate only on bare columns.
+  const bool is_correlated = join.type == Kind::LOGICAL_DELIM_JOIN;
+  if (is_correlated && !std::ranges::all_of(reads, [](const Expr& read) { return read->op == Op::kColumn; }))
+    return LiftOpaque(join);
+
+  LogicalOperator& right = *join.children[1];
+  ++opaque_depth_;
+  const Block subquery = AsSource(right);
+  --opaque_depth_;
+  const Scope right_scope = ScopeOf(right, subquery);
+  algebra::Source source{.name = "a subquery", .unstable = subquery.sources[0].unstable, .is_attached = true};
+  Digester identity;
+  identity.Add(subquery.sources[0].identity).Add(join.type).Add(join.join_type);
+  for (const JoinCondition& condition : join.conditions) {
+    const Expr compared = expressions_.Lift(*condition.right, right_scope);
+    identity.Add(condition.comparison).Add(compared->digest);
+    source.unstable |= compared->unstable;
+  }
+  source.identity = identity.Finish();
+
+  vector<ColumnBinding> added = join.GetColumnBindings();
+  std::erase_if(added, [&](const ColumnBinding& binding) { return scope.contains(binding); });
+  const Exprs mark = {algebra::Call("mark", {}, algebra::BooleanType())};
+  Block attached =
+      ReadSource(right, std::move(source), added, join.join_type == JoinType::MARK ? mark : subquery.outputs);
+  handles_.back().join = &join;
+  Shift(attached, block.sources.size());
+  for (idx_t i = 0; i < added.size(); ++i) scope[added[i]] = attached.outputs[i];
+  block.sources.push_back(std::move(attached.sources[0]));
+  block.sources.back().left_join_on = {algebra::Call("attached", std::move(reads), algebra::BooleanType())};
+  block.outputs = OutputsOf(join, scope);
+  return block;
+}
+
 Block PlanLifter::Ungrouped(LogicalOperator& op) { return Lift(op).grouping ? AsSource(op) : Lift(op); }
 
 Block PlanLifter::AsSource(LogicalOperator& op) {
   const Block& block = Lift(op);
   return ReadSource(op, {.identity = block.Identity(), .name = "a subquery", .unstable = block.HasUnstableRows()},
-                    block.outputs);
+                    op.GetColumnBindings(), block.outputs);
 }
 
 /// Each column's key is a digest of the expression that `values` has for it.
-Block PlanLifter::ReadSource(LogicalOperator& op, algebra::Source source, const Exprs& values) {
+Block PlanLifter::ReadSource(LogicalOperator& op, algebra::Source source, const vector<ColumnBinding>& bindings,
+                             const Exprs& values) {
   SourceHandle& handle = handles_.emplace_back(SourceHandle{.op = &op});
   source.handle = &handle;
   Block block{.sources = {std::move(source)}};
-  const vector<ColumnBinding> bindings = op.GetColumnBindings();
   for (idx_t i = 0; i < bindings.size(); ++i) {
     const Expr& value = values.at(i);
     // Two calls of random() look alike.
@@ -217,47 +274,77 @@ Block PlanLifter::ReadSource(LogicalOperator& op, algebra::Source source, const 
   return block;
 }
 
+bool PlanLifter::IsSorted(LogicalOperator& op) {
+  const Block& block = Lift(op);
+  return !block.grouping &&
+         std::ranges::any_of(block.sources, [](const auto& each) { return SourceHandle::Of(each).is_sorted; });
+}
+
 Block PlanLifter::LiftOpaque(LogicalOperator& op) {
+  if (!HasIdentity(op)) return LiftUnidentified(op);
+  if (op.type == Kind::LOGICAL_MATERIALIZED_CTE)
+    ctes_[op.Cast<LogicalMaterializedCTE>().table_index] = op.children[0].get();
+  LogicalOperator* check = ScalarSubqueryUnder(op);
+  std::vector<std::pair<LogicalOperator*, Block>> inputs;
+  ++opaque_depth_;
+  for (const auto& child : (check != nullptr ? *check : op).children)
+    inputs.emplace_back(child.get(), AsSource(*child));
+  --opaque_depth_;
+  if (IsSymmetric(op))
+    std::ranges::stable_sort(inputs, {}, [](const auto& input) { return input.second.sources[0].identity; });
+
   algebra::Source source{.name = op.GetName()};
   bool is_sorted = op.type == Kind::LOGICAL_ORDER_BY;
-  std::optional<OperatorIdentity> identity;
-  if (HasIdentity(op)) {
-    Digester inputs;
-    Scope scope;
-    ++opaque_depth_;
-    for (idx_t i = 0; i < op.children.size(); ++i) {
-      Block input = AsSource(*op.children[i]);
-      inputs.Add(input.sources[0].identity);
-      source.unstable |= input.sources[0].unstable;
-      is_sorted |= std::ranges::any_of(Lift(*op.children[i]).sources,
-                                       [](const auto& each) { return SourceHandle::Of(each).is_sorted; });
-      Shift(input, i);
-      AddToScope(*op.children[i], input.outputs, scope);
-    }
-    --opaque_depth_;
-    identity = Identify(op,
-                        op.type == Kind::LOGICAL_COMPARISON_JOIN || op.type == Kind::LOGICAL_ANY_JOIN
-                            ? JoinConditions(op, scope)
-                            : Exprs(),
-                        scope, expressions_);
-    source.identity = inputs.Add(identity->rows->digest).Finish();
-    source.unstable |= identity->rows->unstable;
-  } else {
-    if (unidentified_.empty()) unidentified_ = TargetOf(op) != nullptr ? "rowid" : op.GetName();
-    source.identity = DigestOf(reinterpret_cast<uintptr_t>(&op), expressions_.lifetime());
-    source.unstable = true;
-    is_sorted = true;
+  Digester digester;
+  Scope scope;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    auto& [child, input] = inputs[i];
+    digester.Add(input.sources[0].identity);
+    source.unstable |= input.sources[0].unstable;
+    is_sorted |= IsSorted(*child);
+    Shift(input, i);
+    AddToScope(*child, input.outputs, scope);
   }
-  Block block = ReadSource(op, std::move(source), identity ? identity->columns : ColumnsByPosition(op));
+  const OperatorIdentity identity = Identify(op, JoinConditions(op, scope), scope, expressions_);
+  source.identity = digester.Add(identity.rows->digest).Finish();
+  source.unstable |= identity.rows->unstable;
+  Block block = ReadSource(op, std::move(source), op.GetColumnBindings(), identity.columns);
   handles_.back().is_sorted = is_sorted;
   return block;
+}
+
+Block PlanLifter::LiftUnidentified(LogicalOperator& op) {
+  if (unidentified_.empty()) unidentified_ = TargetOf(op) != nullptr ? "rowid" : op.GetName();
+  const Digest identity = DigestOf(reinterpret_cast<uintptr_t>(&op), expressions_.lifetime());
+  return ReadSource(op, {.identity = identity, .name = op.GetName(), .unstable = true}, op.GetColumnBindings(),
+                    ColumnsByPosition(op));
+}
+
+Block PlanLifter::LiftCteReference(LogicalOperator& op) {
+  const auto cte = ctes_.find(op.Cast<LogicalCTERef>().cte_index);
+  if (cte == ctes_.end() || Lift(*cte->second).outputs.size() != op.GetColumnBindings().size())
+    return LiftUnidentified(op);
+  const Block& body = Lift(*cte->second);
+  const bool is_sorted = IsSorted(*cte->second);
+  Block block =
+      ReadSource(op, {.identity = body.Identity(), .name = "a WITH query", .unstable = body.HasUnstableRows()},
+                 op.GetColumnBindings(), body.outputs);
+  handles_.back().is_sorted = is_sorted;
+  return block;
+}
+
+std::vector<unique_ptr<Expression>*> LeftInputsOf(LogicalComparisonJoin& join) {
+  std::vector<unique_ptr<Expression>*> inputs;
+  for (JoinCondition& condition : join.conditions) inputs.push_back(&condition.left);
+  for (unique_ptr<Expression>& column : join.duplicate_eliminated_columns) inputs.push_back(&column);
+  return inputs;
 }
 
 bool IsOpenable(const LogicalOperator& op) {
   static const std::set<Kind> kKinds = {
       Kind::LOGICAL_PROJECTION, Kind::LOGICAL_FILTER,        Kind::LOGICAL_AGGREGATE_AND_GROUP_BY,
       Kind::LOGICAL_DISTINCT,   Kind::LOGICAL_CROSS_PRODUCT, Kind::LOGICAL_COMPARISON_JOIN,
-      Kind::LOGICAL_ANY_JOIN};
+      Kind::LOGICAL_ANY_JOIN,   Kind::LOGICAL_DELIM_JOIN};
   return kKinds.contains(op.type) || TargetOf(op) != nullptr;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <duckdb/planner/operator/logical_comparison_join.hpp>
+
 #include "algebra/block.h"
 #include "engine/expression/lift_expression.h"
 #include "engine/scan/lake_scan.h"
@@ -11,6 +13,8 @@ struct SourceHandle {
   /// Null for a materialization, which is in no plan yet.
   LogicalOperator* op = nullptr;
   std::map<uint64_t, ColumnBinding> bindings;  ///< By column key.
+  /// For an attached source, its join, of which `op` is the right input.
+  LogicalComparisonJoin* join = nullptr;
   /// Set if the source is a table, whose columns' keys are their field ids.
   const ScanTarget* target = nullptr;
   bool is_sorted = false;  ///< An ORDER BY within it gives its rows an order that users count on.
@@ -45,20 +49,29 @@ class PlanLifter {
   Block LiftAggregate(LogicalOperator& op);
   Block LiftDistinct(LogicalOperator& op);
   Block LiftJoin(LogicalOperator& op, JoinType type);
+  Block LiftAttached(LogicalComparisonJoin& join);
   Block LiftOpaque(LogicalOperator& op);
+  Block LiftUnidentified(LogicalOperator& op);
+  Block LiftCteReference(LogicalOperator& op);
   /// The operator's block if it does not group, or else one that reads it as a source.
   Block Ungrouped(LogicalOperator& op);
   Block AsSource(LogicalOperator& op);
-  Block ReadSource(LogicalOperator& op, algebra::Source source, const Exprs& values);
+  Block ReadSource(LogicalOperator& op, algebra::Source source, const vector<ColumnBinding>& bindings,
+                   const Exprs& values);
+  bool IsSorted(LogicalOperator& op);
   Exprs JoinConditions(LogicalOperator& op, const Scope& scope);
 
   ExpressionLifter expressions_;
   std::map<const LogicalOperator*, Block> blocks_;
   std::deque<SourceHandle> handles_;
+  std::map<idx_t, LogicalOperator*> ctes_;
   int opaque_depth_ = 0;
   bool dropped_order_ = false;
   string unidentified_;
 };
+
+/// The expressions through which a join reads its left input.
+std::vector<unique_ptr<Expression>*> LeftInputsOf(LogicalComparisonJoin& join);
 
 /// Whether operators of this kind can be part of a block, rather than one of its sources.
 bool IsOpenable(const LogicalOperator& op);

@@ -47,23 +47,15 @@ class BlockLowerer {
   Plan Run(Plan& old) {
     const InputResolver rows = [&](const Expr& part) { return ReadColumn(part); };
     const InputResolver groups = [&](const Expr& part) { return ReadGroup(part, rows); };
-    Expressions joins;
-    for (const algebra::Source& source : block_.sources) {
-      joins.push_back(source.left_join_on
-                          ? LowerExpression(binder_.context, algebra::Predicate(Op::kAnd, *source.left_join_on), rows)
-                          : nullptr);
-    }
+    std::vector<Expressions> joins;
+    for (const algebra::Source& source : block_.sources) joins.push_back(LowerAll(JoinInputsOf(source), rows));
     Expressions predicates = LowerAll(block_.predicates, rows);
     if (block_.grouping) StartAggregate(*block_.grouping, rows);
     Expressions having = LowerAll(block_.having, groups);
     Expressions outputs = LowerAll(block_.outputs, aggregate_ ? groups : rows);
 
     Plan plan = TakeSource(0, old);
-    for (idx_t i = 1; i < joins.size(); ++i) {
-      plan = joins[i] ? LogicalComparisonJoin::CreateJoin(binder_.context, JoinType::LEFT, JoinRefType::REGULAR,
-                                                          std::move(plan), TakeSource(i, old), std::move(joins[i]))
-                      : LogicalCrossProduct::Create(std::move(plan), TakeSource(i, old));
-    }
+    for (idx_t i = 1; i < joins.size(); ++i) plan = Join(std::move(plan), i, std::move(joins[i]), old);
     plan = Filtered(std::move(plan), std::move(predicates));
     if (aggregate_) plan = Filtered(Above(std::move(aggregate_), std::move(plan)), std::move(having));
     return Above(make_uniq<LogicalProjection>(binder_.GenerateTableIndex(), std::move(outputs)), std::move(plan));
@@ -75,6 +67,25 @@ class BlockLowerer {
     data->Enrol(binder_.context);
     return make_uniq<LogicalGet>(binder_.GenerateTableIndex(), LakeScan(), std::move(data), target.table->types(),
                                  target.table->Names(), LakeVirtualColumns());
+  }
+
+  static Exprs JoinInputsOf(const algebra::Source& source) {
+    if (!source.left_join_on) return {};
+    return source.is_attached ? source.left_join_on->front()->args
+                              : Exprs{algebra::Predicate(Op::kAnd, *source.left_join_on)};
+  }
+
+  Plan Join(Plan left, idx_t position, Expressions inputs, Plan& old) {
+    if (LogicalComparisonJoin* join = SourceHandle::Of(block_.sources[position]).join) {
+      auto input = inputs.begin();
+      for (unique_ptr<Expression>* slot : LeftInputsOf(*join)) *slot = std::move(*input++);
+      Plan owner = std::move(OwnerOf(*join, old));
+      join->children[0] = std::move(left);
+      return owner;
+    }
+    if (inputs.empty()) return make_uniq<LogicalCrossProduct>(std::move(left), TakeSource(position, old));
+    return LogicalComparisonJoin::CreateJoin(binder_.context, JoinType::LEFT, JoinRefType::REGULAR, std::move(left),
+                                             TakeSource(position, old), std::move(inputs[0]));
   }
 
   Plan TakeSource(idx_t position, Plan& old) {
@@ -94,8 +105,7 @@ class BlockLowerer {
     const unique_ptr<LogicalGet>& scan = scans_[part->column.source];
     if (!scan)
       return make_uniq<BoundColumnRefExpression>(part->name, ToDuck(*part->type), handle.bindings.at(part->column.key));
-    const idx_t column =
-        handle.target->table->iceberg().metadata().schema.PositionOf(static_cast<FieldId>(part->column.key));
+    const idx_t column = handle.target->table->PositionOf(part->column.key);
     const vector<ColumnIndex>& read = scan->GetColumnIds();
     const auto position =
         static_cast<idx_t>(std::ranges::find(read, column, &ColumnIndex::GetPrimaryIndex) - read.begin());

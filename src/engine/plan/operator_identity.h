@@ -12,6 +12,11 @@ struct OperatorIdentity {
 };
 
 bool HasIdentity(const LogicalOperator& op);
+/// Whether the order of its inputs does not matter.
+bool IsSymmetric(const LogicalOperator& op);
+
+/// If `op` is the check that DuckDB puts on top of a scalar subquery, the operator whose one input is the subquery.
+LogicalOperator* ScalarSubqueryUnder(const LogicalOperator& op);
 
 /// `scope` has the columns of the operator's inputs. `conditions` are those of a join.
 OperatorIdentity Identify(LogicalOperator& op, Exprs conditions, Scope scope, ExpressionLifter& lifter);

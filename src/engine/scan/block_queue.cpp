@@ -4,8 +4,19 @@
 
 namespace mirrorlake::engine {
 
-BlockQueue::BlockQueue(ClientContext& context, const LakeTable& table, const WantedValues& wanted)
-    : table_(table), reader_(context, table) {
+template <class Items, class MetricsOf>
+void BlockQueue::Arrange(Items& items, const MetricsOf& metrics_of) const {
+  if (!order_) return;
+  std::ranges::stable_sort(items, [&](const auto& left, const auto& right) {
+    const iceberg::ColumnMetrics& one = metrics_of(left, order_->column);
+    const iceberg::ColumnMetrics& other = metrics_of(right, order_->column);
+    return order_->is_descending ? one.upper > other.upper : one.lower && (!other.lower || one.lower < other.lower);
+  });
+}
+
+BlockQueue::BlockQueue(ClientContext& context, const LakeTable& table, const WantedValues& wanted,
+                       std::optional<BlockOrder> order)
+    : table_(table), order_(order), reader_(context, table) {
   int64_t first_row = 0;
   for (const iceberg::DataFile* file : *WithDuckErrors([&] { return &table.iceberg().DataFiles(); })) {
     if (MayPass(*file, wanted)) {
@@ -16,22 +27,40 @@ BlockQueue::BlockQueue(ClientContext& context, const LakeTable& table, const Wan
     }
     first_row += file->rows;
   }
+  Arrange(files_, [&](const File& file, idx_t column) -> const iceberg::ColumnMetrics& {
+    static const iceberg::ColumnMetrics kUnknown;
+    const auto metrics = file.entry->metrics.find(table.fields()[column].id);
+    return metrics == file.entry->metrics.end() ? kUnknown : metrics->second;
+  });
 }
 
 std::optional<BlockQueue::Item> BlockQueue::Next(const WantedValues& wanted) {
   while (true) {
-    while (open_file_ && next_block_ < open_file_->blocks.size()) {
-      const FileIndex::Block& block = open_file_->blocks[next_block_++];
-      if (MayPass(block, wanted))
-        return Item{open_file_, next_block_ - 1, files_[next_file_ - 1].first_row + block.first_row};
+    while (next_block_ < blocks_.size()) {
+      const idx_t block = blocks_[next_block_++];
+      const FileIndex::Block& about = open_file_->blocks[block];
+      if (MayPass(about, wanted)) return Item{open_file_, block, files_[next_file_ - 1].first_row + about.first_row};
       ++blocks_skipped_;
     }
     if (next_file_ == files_.size()) return std::nullopt;
-    const iceberg::DataFile& file = *files_[next_file_++].entry;
-    open_file_ = MayPass(file, wanted) ? reader_.Index(file) : nullptr;
-    next_block_ = 0;
-    if (!open_file_) ++files_skipped_;
+    OpenNextFile(wanted);
   }
+}
+
+void BlockQueue::OpenNextFile(const WantedValues& wanted) {
+  const iceberg::DataFile& file = *files_[next_file_++].entry;
+  blocks_.clear();
+  next_block_ = 0;
+  if (!MayPass(file, wanted)) {
+    ++files_skipped_;
+    return;
+  }
+  open_file_ = reader_.Index(file);
+  blocks_.resize(open_file_->blocks.size());
+  std::iota(blocks_.begin(), blocks_.end(), 0);
+  Arrange(blocks_, [&](idx_t block, idx_t column) -> const iceberg::ColumnMetrics& {
+    return open_file_->blocks[block].metrics[column];
+  });
 }
 
 bool BlockQueue::MayPass(const iceberg::DataFile& file, const WantedValues& wanted) const {

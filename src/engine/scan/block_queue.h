@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "algebra/value_set.h"
+#include "engine/scan/block_order.h"
 #include "engine/scan/block_reader.h"
 
 namespace mirrorlake::engine {
@@ -21,7 +22,8 @@ class BlockQueue {
     const FileIndex::Block& about() const { return file->blocks[block]; }
   };
 
-  BlockQueue(ClientContext& context, const LakeTable& table, const WantedValues& wanted);
+  BlockQueue(ClientContext& context, const LakeTable& table, const WantedValues& wanted,
+             std::optional<BlockOrder> order = std::nullopt);
 
   /// `wanted` may have narrowed since the last call.
   std::optional<Item> Next(const WantedValues& wanted);
@@ -37,14 +39,20 @@ class BlockQueue {
     int64_t first_row;
   };
 
+  void OpenNextFile(const WantedValues& wanted);
+  /// Sorts by the `order_`, if there is one, of the metrics that `metrics_of` gives.
+  template <class Items, class MetricsOf>
+  void Arrange(Items& items, const MetricsOf& metrics_of) const;
   bool MayPass(const iceberg::DataFile& file, const WantedValues& wanted) const;
   bool MayPass(const FileIndex::Block& block, const WantedValues& wanted) const;
 
   const LakeTable& table_;
+  std::optional<BlockOrder> order_;
   BlockReader reader_;
   std::vector<File> files_;
   idx_t next_file_ = 0;
   shared_ptr<FileIndex> open_file_;
+  std::vector<idx_t> blocks_;  ///< Of the open file.
   idx_t next_block_ = 0;
   int64_t most_rows_ = 0;
   int64_t files_skipped_ = 0;

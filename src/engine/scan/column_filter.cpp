@@ -29,6 +29,7 @@ Admitted AdmittedBy(ClientContext& context, const LogicalType& type, const Table
   return {algebra::Facts({predicate}).ValuesOf(column)};
 }
 
+/// Whether the filter has the bound of a top-N query in it.
 bool Moves(const TableFilter& filter) {
   switch (filter.filter_type) {
     case TableFilterType::OPTIONAL_FILTER: return Moves(*filter.Cast<OptionalFilter>().child_filter);

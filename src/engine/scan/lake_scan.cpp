@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "engine/expression/fallible_functions.h"
 #include "engine/scan/block_queue.h"
 #include "engine/scan/row_filter.h"
 
@@ -26,7 +27,7 @@ class SharedScan final : public GlobalTableFunctionState {
       }
     }
     UpdateWanted();
-    queue_ = std::make_unique<BlockQueue>(context, *target.table, wanted_);
+    queue_ = std::make_unique<BlockQueue>(context, *target.table, wanted_, target.block_order);
     statement.counters.rows_total += target.table->iceberg().rows();
     const std::scoped_lock lock(statement.mutex);
     statement.unscanned_rows.erase(target.table->iceberg().data_version());
@@ -45,14 +46,13 @@ class SharedScan final : public GlobalTableFunctionState {
     if (!item) return item;
     counters.blocks_scanned += 1;
     counters.rows_scanned += item->about().rows;
-    rows_passed_ = item->first_row;
+    rows_passed_ += item->about().rows;
     batch = batches_++;
     return item;
   }
 
   double PercentDone() const {
-    return 100 * static_cast<double>(rows_passed_) /
-           static_cast<double>(std::max<int64_t>(target.table->iceberg().rows(), 1));
+    return 100 * static_cast<double>(rows_passed_) / static_cast<double>(std::max<int64_t>(queue_->most_rows(), 1));
   }
 
   const ScanTarget& target;
@@ -182,7 +182,7 @@ void AddPlanning(TableFunction& scan) {
   scan.filter_prune = true;
   // We run these on dictionaries, whose entries no earlier filter guards.
   scan.pushdown_expression = [](ClientContext&, const LogicalGet&, Expression& predicate) {
-    return !predicate.CanThrow();
+    return !MayFail(predicate);
   };
   scan.statistics = [](ClientContext&, const FunctionData* data, column_t column) {
     return data->Cast<ScanTarget>().table->Statistics(column);

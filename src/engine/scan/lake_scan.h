@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/common/copyable_scan.h"
+#include "engine/scan/block_order.h"
 #include "engine/table/lake_table.h"
 
 namespace mirrorlake::engine {
@@ -15,6 +16,7 @@ struct ScanTarget final : CopyableScan {
   string key;   ///< The table's in the catalog.
   optional_ptr<TableCatalogEntry> entry;
   string materialization_id;
+  std::optional<BlockOrder> block_order;
 
   unique_ptr<FunctionData> Copy() const override { return make_uniq<ScanTarget>(*this); }
   bool Equals(const FunctionData& other) const override;

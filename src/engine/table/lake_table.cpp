@@ -66,8 +66,7 @@ void ApplyLayout(const catalog::Layout& layout, const CreateTableInfo& info, ice
 BaseStatistics TextStatistics(const LogicalType& type, const ColumnSketch& sketch) {
   BaseStatistics statistics = BaseStatistics::CreateEmpty(type);
   statistics.Set(StatsInfo::CAN_HAVE_NULL_AND_VALID_VALUES);
-  StringStats::SetMin(statistics, "");
-  StringStats::SetMax(statistics, string(StringStatsData::MAX_STRING_MINMAX_SIZE, '\xFF'));
+
   StringStats::SetMaxStringLength(statistics, sketch.longest_text());
   if (!sketch.is_ascii()) StringStats::SetContainsUnicode(statistics);
   return statistics;
@@ -150,6 +149,12 @@ vector<string> LakeTable::Names() const {
   return names;
 }
 
+std::optional<idx_t> LakeTable::PositionNamed(const string& name) const {
+  const auto field =
+      std::ranges::find_if(fields(), [&](const iceberg::Field& each) { return EqualsIgnoringCase(each.name, name); });
+  return field == fields().end() ? std::nullopt : std::optional(static_cast<idx_t>(field - fields().begin()));
+}
+
 void LakeTable::Describe(CreateTableInfo& info) const {
   for (idx_t i = 0; i < fields().size(); ++i) {
     ColumnDefinition column(fields()[i].name, types_[i]);
@@ -186,7 +191,7 @@ iceberg::ColumnMetrics LakeTable::Metrics(idx_t column) const {
 BaseStatistics LakeTable::GatherStatistics(idx_t column) const {
   const iceberg::ColumnMetrics total = Metrics(column);
   const std::optional<ColumnSketch> sketch = Sketch(column);
-  const bool is_text = sketch && types_[column].id() == LogicalTypeId::VARCHAR;
+  const bool is_text = sketch && total.lower && total.upper && types_[column].id() == LogicalTypeId::VARCHAR;
   BaseStatistics statistics =
       is_text ? TextStatistics(types_[column], *sketch) : BaseStatistics::CreateUnknown(types_[column]);
   if (total.null_count == 0) statistics.Set(StatsInfo::CANNOT_HAVE_NULL_VALUES);

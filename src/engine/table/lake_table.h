@@ -37,6 +37,10 @@ class LakeTable {
   const vector<LogicalType>& types() const { return types_; }
   vector<LogicalType> StoredTypes() const;
   vector<string> Names() const;
+  std::optional<idx_t> PositionNamed(const string& name) const;
+  idx_t PositionOf(uint64_t field_id) const {
+    return table_->metadata().schema.PositionOf(static_cast<FieldId>(field_id));
+  }
   /// Fills in the columns, with their defaults and constraints.
   void Describe(CreateTableInfo& info) const;
 

@@ -45,15 +45,16 @@ TableWriter::Batch TableWriter::Prepare(ColumnDataCollection& rows) {
   for (DataChunk& chunk : rows.Chunks()) {
     for (idx_t i = 0; i < batch.sketches.size(); ++i) batch.sketches[i].Add(chunk.data[i], chunk.size());
   }
-  if (!table_->iceberg().metadata().partitioning.empty()) {
-    EncodeByPartition(rows, batch);
+  if (!table_->iceberg().metadata().partitioning.empty() || rows.SizeInBytes() > kBlockBytes) {
+    EncodeInRuns(rows, batch);
   } else if (rows.Count() > 0) {
     batch.blocks.push_back(encoder_.Encode(rows, {}));
   }
   return batch;
 }
 
-void TableWriter::EncodeByPartition(ColumnDataCollection& rows, Batch& batch) {
+void TableWriter::EncodeInRuns(ColumnDataCollection& rows, Batch& batch) {
+  const idx_t longest_run = std::max<idx_t>(rows.Count() / (1 + (rows.SizeInBytes() / kBlockBytes)), 1) + 1;
   const iceberg::TableMetadata& metadata = table_->iceberg().metadata();
   const vector<LogicalType> types = table_->StoredTypes();
   ColumnDataCollection run(BufferManager::GetBufferManager(context_), types);
@@ -65,11 +66,12 @@ void TableWriter::EncodeByPartition(ColumnDataCollection& rows, Batch& batch) {
   for (DataChunk& chunk : rows.Chunks()) {
     chunk.Flatten();
     for (idx_t first = 0, end = 0; first < chunk.size(); first = end) {
-      if (iceberg::Partition next = PartitionOf(metadata, chunk, first); !IsSamePartition(next, partition)) {
+      if (iceberg::Partition next = PartitionOf(metadata, chunk, first);
+          run.Count() == longest_run || !IsSamePartition(next, partition)) {
         end_run();
         partition = std::move(next);
       }
-      end = EndOfPartition(metadata, chunk, first, partition);
+      end = std::min(EndOfPartition(metadata, chunk, first, partition), first + longest_run - run.Count());
       DataChunk part;
       part.InitializeEmpty(types);
       const SelectionVector range(first, end - first);

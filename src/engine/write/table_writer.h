@@ -20,6 +20,9 @@ class TableWriter {
   /// How many rows a batch should have, as each becomes one block unless it spans partitions.
   static idx_t BlockRows(const LakeTable& table);
 
+  /// However few rows that is, a block of more bytes than this would be too much to read at once.
+  static constexpr idx_t kBlockBytes = idx_t{32} << 20U;
+
   /// Thread-safe, and the bulk of the work.
   Batch Prepare(ColumnDataCollection& rows);
   /// Thread-safe. Rows are stored in the order of these calls.
@@ -27,7 +30,7 @@ class TableWriter {
   NewRows Finish();
 
  private:
-  void EncodeByPartition(ColumnDataCollection& rows, Batch& batch);
+  void EncodeInRuns(ColumnDataCollection& rows, Batch& batch);
   void FinishFile();
 
   ClientContext& context_;

@@ -21,7 +21,7 @@ struct SharedSink final : GlobalFunctionData {
         leftovers(BufferManager::GetBufferManager(context), data.types) {}
 
   void WriteIfAtLeast(idx_t count, ColumnDataCollection& rows) {
-    if (rows.Count() < count) return;
+    if (rows.Count() < count && rows.SizeInBytes() < TableWriter::kBlockBytes) return;
     WithDuckErrors([&] { writer.Write(writer.Prepare(rows)); });
     rows.Reset();
   }

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/accelerate/usable.h"
+#include "rewrite/choice.h"
+
+namespace mirrorlake::engine {
+
+/// A reflection on some of a query's tables.
+class Prospect final : public rewrite::Candidate {
+ public:
+  Prospect(ClientContext& context, const catalog::Reflection& reflection)
+      : context_(&context), reflection_(&reflection) {}
+
+  bool MayCover(const Digest& source, const rewrite::ColumnBits& needed) const override;
+  const rewrite::Materialized* Open() override;
+  void RuleOut(const char* reason) { objection_ = reason; }
+
+  const catalog::Reflection& reflection() const { return *reflection_; }
+  /// Why it is not even tried, or null.
+  const char* objection() const { return objection_; }
+  /// Once it is open.
+  const Usable& usable() const { return *usable_; }
+
+ private:
+  ClientContext* context_;
+  const catalog::Reflection* reflection_;
+  const char* objection_ = nullptr;
+  bool is_opened_ = false;
+  std::shared_ptr<const Usable> usable_;
+};
+
+/// Smallest first. `tables` has the data version of each of the query's tables, by key.
+std::vector<Prospect> FindProspects(ClientContext& context, const std::map<string, string>& tables);
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,102 @@
+#include "engine/accelerate/usable.h"
+
+#include "base/text.h"
+#include "engine/catalog/lake_transaction.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+std::vector<rewrite::JoinProof> ProofsOf(const algebra::Block& definition,
+                                         const std::vector<catalog::JoinCount>& joins) {
+  std::vector<rewrite::JoinProof> proofs(definition.sources.size());
+  for (const catalog::JoinCount& join : joins) {
+    std::vector<string> faults;
+    if (join.duplicated_rows > 0) {
+      faults.push_back(
+          std::format("duplicate keys such as ({}) repeat {} rows", join.duplicated_key, join.duplicated_rows));
+    }
+    // A left join keeps its orphans.
+    if (join.unmatched_rows > 0 && !definition.sources.at(join.source).left_join_on) {
+      faults.push_back(std::format("orphan keys such as ({}) lose {} rows", join.unmatched_key, join.unmatched_rows));
+    }
+    proofs.at(join.source) = {.objection = Join(faults, ", and "), .has_no_orphans = join.unmatched_rows == 0};
+  }
+  return proofs;
+}
+
+std::shared_ptr<const Usable> Open(std::unique_ptr<Anchor> anchor, const catalog::Reflection& reflection,
+                                   OpenLake& lake) {
+  const catalog::Materialization& stored = reflection.materialization;
+  const bool is_external = reflection.definition.kind == catalog::ReflectionKind::kExternal;
+  const algebra::Block& block = anchor->block();
+  TablePtr table = lake.Table(stored.metadata_file);
+  table->iceberg().DataFiles();
+  if (!is_external) {
+    if (table->types().size() != block.outputs.size())
+      Fail(ErrorKind::kCorrupt, "it has other columns than its definition");
+    std::vector<bool> is_sum;
+    for (const Expr& output : block.outputs) is_sum.push_back(output->op == Op::kAggregate && output->name == "sum");
+    table = table->Narrowed(is_sum);
+  }
+
+  auto usable = std::make_shared<Usable>();
+  usable->target.table = table;
+  usable->target.name = reflection.name;
+  usable->target.materialization_id = stored.id;
+  usable->handle.target = &usable->target;
+  usable->materialized = {.definition = block,
+                          .source = {Digest::Of(stored.id), reflection.name, &usable->handle},
+                          .star = rewrite::Star(block, stored.signature.fact),
+                          .proofs = ProofsOf(block, stored.joins)};
+  for (idx_t i = 0; i < block.outputs.size(); ++i) {
+    const idx_t position = is_external ? table->PositionNamed(anchor->names()[i]).value_or(table->types().size()) : i;
+    const iceberg::Field& field = table->fields().at(position);
+    const Expr column =
+        algebra::Column({.key = static_cast<uint64_t>(field.id)}, ToAlgebra(table->types()[position]), field.name);
+    usable->materialized.columns.push_back(algebra::Cast(column, block.outputs[i]->type));
+  }
+  usable->anchor = std::move(anchor);
+  return usable;
+}
+
+}  // namespace
+
+Opened OpenReflection(ClientContext& context, const catalog::Reflection& reflection) {
+  LakeTransaction& transaction = LakeTransaction::Of(context);
+  const catalog::ContentPtr dataset = transaction.Find(reflection.dataset_key);
+  if (!dataset || dataset->id != reflection.dataset_id) return {.reason = "its dataset is gone"};
+  if (reflection.materialization.damaged) return {.reason = "its files are damaged; refresh it"};
+  if (reflection.definition.kind == catalog::ReflectionKind::kExternal) {
+    const catalog::ContentPtr target = transaction.Find(reflection.definition.target_key);
+    if (!target || target->definition != reflection.materialization.metadata_file) {
+      return {.reason = "it is out of sync: its table has changed or is gone; refresh it"};
+    }
+  }
+  std::unique_ptr<Anchor> anchor;
+  try {
+    anchor = std::make_unique<Anchor>(context, *dataset, reflection.definition);
+  } catch (const Exception& failure) {
+    return {.reason = "its definition is no longer valid: " + ErrorData(failure).RawMessage()};
+  }
+  Opened opened{.is_for_today = anchor->lifter().expressions().reads_date()};
+  if (anchor->fingerprint() != reflection.materialization.fingerprint) {
+    opened.reason = "it is stale: a table, a view, a setting or the date has changed since it was built; refresh it";
+    return opened;
+  }
+  try {
+    opened.usable = Open(std::move(anchor), reflection, transaction.lake());
+  } catch (const Error& failure) {
+    if (IsStrict()) throw;
+    StatementState& statement = CurrentStatement(context);
+    statement.damaged_materializations.push_back(reflection.materialization.id);
+    statement.acceleration_note = std::format("Reflection {} is damaged: {}", reflection.name, failure.what());
+    opened.reason = "its files are damaged; refresh it";
+  }
+  return opened;
+}
+
+bool IsFresh(ClientContext& context, const catalog::Reflection& reflection) {
+  return OpenReflection(context, reflection).usable != nullptr;
+}
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,103 @@
+#include "engine/session_parts.h"
+
+#include <duckdb/execution/executor.hpp>
+#include <duckdb/parser/statement/execute_statement.hpp>
+#include <duckdb/parser/statement/prepare_statement.hpp>
+#include <duckdb/parser/statement/set_statement.hpp>
+#include <duckdb/storage/object_cache.hpp>
+
+#include <chrono>
+
+namespace mirrorlake::engine {
+namespace {
+
+constexpr std::chrono::milliseconds kProgressInterval{100};
+
+void AddToJob(const StatementState& statement, catalog::Job& job) {
+  const ScanCounters& counters = statement.counters;
+  job.queried_datasets = statement.datasets;
+  job.reflections = statement.reflections;
+  job.starflake = statement.starflake;
+  job.uses = statement.uses;
+  if (!statement.acceleration_note.empty()) job.acceleration_note = statement.acceleration_note;
+  job.rows_scanned = counters.rows_scanned;
+  job.rows_total = counters.rows_total;
+  for (const auto& [version, rows] : statement.unscanned_rows) job.rows_total += rows;
+  job.blocks_scanned = counters.blocks_scanned;
+  job.blocks_skipped = counters.blocks_skipped;
+  job.files_skipped = counters.files_skipped;
+}
+
+}  // namespace
+
+Session::Parts::Parts(DuckDB& duck, const std::string& reference)
+    : connection(duck), context(*connection.context), state(make_shared_ptr<SessionState>(reference)) {
+  context.registered_state->Remove(SessionState::kKey);
+  context.registered_state->Insert(SessionState::kKey, state);
+}
+
+unique_ptr<QueryResult> Session::Parts::Run(const std::string& sql, catalog::Job& job) {
+  state->statement->hints = sql::ParseHints(sql);
+  unique_ptr<QueryResult> answer;
+  for (unique_ptr<SQLStatement>& statement : WithOurErrors([&] { return connection.ExtractStatements(sql); })) {
+    TrackHints(*statement);
+    unique_ptr<QueryResult> result = Run(std::move(statement), job);
+    if (!answer || result->properties.return_type != StatementReturnType::NOTHING) answer = std::move(result);
+  }
+  if (!answer) Fail(ErrorKind::kInvalid, "The statement is empty");
+  return answer;
+}
+
+unique_ptr<QueryResult> Session::Parts::Run(unique_ptr<SQLStatement> statement, catalog::Job& job) {
+  const bool may_rebind =
+      statement->type != StatementType::SELECT_STATEMENT && statement->type != StatementType::EXECUTE_STATEMENT;
+  unique_ptr<QueryResult> result = WithOurErrors([&] { return Execute(std::move(statement)); });
+  AddToJob(*state->statement, job);
+  if (may_rebind || result->HasError()) ++state->generation;
+  if (const std::optional<Error>& failure = state->statement->commit_failure) throw Error(*failure);
+  if (result->HasError()) Rethrow(result->GetErrorObject());
+  return result;
+}
+
+void Session::Parts::TrackHints(const SQLStatement& statement) {
+  sql::Hints& hints = state->statement->hints;
+  if (statement.type == StatementType::PREPARE_STATEMENT)
+    prepared_hints_[statement.Cast<PrepareStatement>().name] = hints;
+  if (statement.type != StatementType::EXECUTE_STATEMENT) return;
+  const auto prepared = prepared_hints_.find(statement.Cast<ExecuteStatement>().name);
+  if (prepared != prepared_hints_.end()) hints = prepared->second;
+}
+
+unique_ptr<QueryResult> Session::Parts::Execute(unique_ptr<SQLStatement> statement) {
+  // DuckDB would refuse a lower limit rather than evict our cache to meet it.
+  if (statement->type == StatementType::SET_STATEMENT &&
+      StringUtil::Contains(StringUtil::Lower(statement->Cast<SetStatement>().name), "memory")) {
+    ObjectCache& cache = ObjectCache::GetObjectCache(context);
+    cache.EvictToReduceMemory(cache.GetCurrentMemory());
+  }
+  QueryParameters parameters;
+  parameters.memory_type = QueryResultMemoryType::BUFFER_MANAGED;
+  const unique_ptr<PendingQueryResult> pending = connection.PendingQuery(std::move(statement), parameters);
+  if (!pending->HasError() && report_progress) ExecuteWithProgress(*pending);
+  return pending->HasError() ? make_uniq<MaterializedQueryResult>(pending->GetErrorObject()) : pending->Execute();
+}
+
+void Session::Parts::ExecuteWithProgress(PendingQueryResult& pending) {
+  auto next_report = std::chrono::steady_clock::now() + kProgressInterval;
+  for (auto step = pending.ExecuteTask(); !PendingQueryResult::IsResultReady(step); step = pending.ExecuteTask()) {
+    if (step == PendingExecutionResult::BLOCKED) pending.WaitForTask();
+    if (std::chrono::steady_clock::now() < next_report) continue;
+    next_report = std::chrono::steady_clock::now() + kProgressInterval;
+    ProgressData progress;
+    Executor::Get(context).GetPipelinesProgress(progress);
+    if (progress.IsValid() && progress.total > 0) report_progress(progress.ProgressDone());
+  }
+}
+
+void Session::Parts::Inspect(const std::function<void()>& work) {
+  Begin();
+  context.interrupted = false;
+  WithOurErrors([&] { context.RunFunctionInTransaction(work); });
+}
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/common/statement_state.h"
+#include "engine/database.h"
+
+namespace mirrorlake::engine {
+
+struct Session::Parts {
+  Parts(DuckDB& duck, const std::string& reference);
+
+  /// Forgets the previous statement.
+  StatementState& Begin() { return *(state->statement = std::make_unique<StatementState>()); }
+  /// One statement of the user's can be several of DuckDB's, as PIVOT is. The answer is the last that has one.
+  unique_ptr<QueryResult> Run(const std::string& sql, catalog::Job& job);
+  unique_ptr<QueryResult> Run(unique_ptr<SQLStatement> statement, catalog::Job& job);
+  /// Runs `work`, which binds names but runs no query, in the open transaction or one of its own.
+  void Inspect(const std::function<void()>& work);
+
+  duckdb::Connection connection;
+  ClientContext& context;
+  shared_ptr<SessionState> state;
+  std::function<void(double)> report_progress;
+
+ private:
+  void TrackHints(const SQLStatement& statement);
+  unique_ptr<QueryResult> Execute(unique_ptr<SQLStatement> statement);
+  void ExecuteWithProgress(PendingQueryResult& pending);
+
+  case_insensitive_map_t<sql::Hints> prepared_hints_;
+};
+
+}  // namespace mirrorlake::engine
