@@ -5,9 +5,7 @@
 namespace mirrorlake::engine {
 namespace {
 
-bool IsWithin(const Path& path, const Path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
-}
+bool IsWithin(const Path& path, const Path& folder) { return std::ranges::mismatch(folder, path).in1 == folder.end(); }
 
 class Guard final : public VirtualFileSystem {
  public:

@@ -9,7 +9,7 @@ struct Session::Parts {
   Parts(DuckDB& duck, const std::string& reference);
 
   /// Forgets the previous statement.
-  StatementState& Begin() { return *(state->statement = std::make_unique<StatementState>()); }
+  StatementState& Begin() const { return *(state->statement = std::make_unique<StatementState>()); }
   /// One statement of the user's can be several of DuckDB's, as PIVOT is. The answer is the last that has one.
   unique_ptr<QueryResult> Run(const std::string& sql, catalog::Job& job);
   unique_ptr<QueryResult> Run(unique_ptr<SQLStatement> statement, catalog::Job& job);

@@ -24,6 +24,7 @@ bool Stays(const Reflection& existing, const sql::CreateReflection& create,
 std::vector<const Reflection*> InBuildOrder(const std::vector<Reflection>& all) {
   std::vector<const Reflection*> by_size;
   std::map<std::string, const Reflection*> waiting;
+  by_size.reserve(all.size());
   for (const Reflection& each : all) by_size.push_back(waiting[each.id] = &each);
   std::ranges::stable_sort(by_size, {}, [](const Reflection* each) {
     return std::pair(each->definition.kind == catalog::ReflectionKind::kAggregation, -each->materialization.rows);
@@ -133,9 +134,10 @@ std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const
   std::vector<std::string> failures;
   for (const Reflection* each : InBuildOrder(state->reflections())) {
     const Reflection& reflection = *each;
-    const bool depends = reflection.dataset_id == task.dataset.id ||
-                         reflection.definition.target_key == task.dataset.Key() ||
-                         reflection.materialization.inputs.contains(task.dataset.Key());
+    // To refresh a trusted reflection is to vouch for it, which takes naming its view or its table.
+    const bool depends =
+        reflection.dataset_id == task.dataset.id || reflection.definition.target_key == task.dataset.Key() ||
+        (reflection.materialization.inputs.contains(task.dataset.Key()) && !reflection.definition.trusted);
     const catalog::ContentPtr dataset = state->Find(reflection.dataset_key);
     if (!depends || !reflection.enabled || !dataset || dataset->id != reflection.dataset_id) continue;
     try {

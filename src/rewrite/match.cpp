@@ -19,8 +19,7 @@ bool AreEquivalent(const Exprs& left, const Exprs& right) {
 /// One attempt, under one pairing. Until the end, expressions have the source positions of `PositionsOf`.
 class Matcher {
  public:
-  Matcher(const Block& query, const Facts& facts, const Materialized& stored, const Pairing& pairing,
-          Evaluator& evaluator)
+  Matcher(const Block& query, Facts facts, const Materialized& stored, const Pairing& pairing, Evaluator& evaluator)
       : query_(query),
         stored_(stored),
         pairing_(pairing),
@@ -29,7 +28,7 @@ class Matcher {
         first_(std::ranges::min(positions_)),
         definition_(stored.definition),
         replaced_(query.sources.size() + 1 + pairing.size()),
-        query_facts_(facts),
+        query_facts_(std::move(facts)),
         result_(query) {
     definition_.ForEachExpr([&](Expr& expr) { expr = MoveToSources(expr, positions_); });
     for (const Expr& column : stored.columns) columns_.push_back(MoveToSources(column, {query.sources.size()}));

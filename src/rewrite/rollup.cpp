@@ -74,7 +74,7 @@ Expr Rollup::Partial(const std::string& function, const Expr& value) {
   if (function == "count" && IsNeverNull(value) && RowCount()) return RowCount();
   if (!IsIdempotent(function) && IsExactArithmetic(value)) return PartialOfArithmetic(function, value);
   if (IsHarmlessCast(function, value)) {
-    const Expr partial = Partial(function, value->args[0]);
+    Expr partial = Partial(function, value->args[0]);
     if (!partial || function == "count") return partial;
     return Cast(partial, function == "sum" ? evaluator_.SumType(value->type) : value->type);
   }
@@ -168,7 +168,7 @@ Expr Rollup::MergeStates(const Expr& aggregate) {
 Expr Rollup::MergeDistinctValues(const Expr& aggregate) {
   if (aggregate->name != "count" || !ValueOf(aggregate)->type->equal_means_same) return nullptr;
   for (const auto& [measure, lists] : measures_) {
-    if (measure->name != "list" || !Same(measure->args[0], True()) || !Same(ValueOf(measure), ValueOf(aggregate)))
+    if (measure->name != "array_agg" || !Same(measure->args[0], True()) || !Same(ValueOf(measure), ValueOf(aggregate)))
       continue;
     const Expr filter = dimensions_.Translate(aggregate->args[0]);
     return filter ? ZeroIfNone(Call("list_unique", {Call("flatten", {Aggregate("list", {lists}, filter)})})) : nullptr;

@@ -3,8 +3,8 @@ CREATE TABLE parts (kind INTEGER, wait INTERVAL, note VARCHAR, mass INTEGER);
 INSERT INTO parts SELECT i % 5, to_days(i % 2), NULL, i % 7 FROM range(300) t(i);
 ALTER TABLE parts CREATE AGGREGATE REFLECTION r_parts USING DIMENSIONS (kind, wait) MEASURES (mass (SUM));
 
--- DuckDB groups by a normalized interval and adds first() to show the original.
--- check grouped_by_interval: uses r_parts
+-- DuckDB groups by a normalized interval and adds first() to show the original, which depends on the order of rows.
+-- check grouped_by_interval: any
 SELECT wait, sum(mass) FROM parts GROUP BY wait;
 
 -- check duplicates_do_not_matter_to_in: uses r_parts

@@ -15,7 +15,8 @@ def dependencies(pair):
 
 def test_build_reads_a_finer_reflection(shop):
     shop.lake.run(DAILY, REGIONAL)
-    assert dependencies(shop) == {("daily", "DATASET", "main.sales"), ("regional", "REFLECTION", "daily")}
+    tables = {("daily", "DATASET", "main.sales"), ("regional", "DATASET", "main.sales")}
+    assert dependencies(shop) == tables | {("regional", "REFLECTION", "daily")}
     upstream = "SELECT reflection_name FROM sys.reflections WHERE reflection_id IN"
     assert shop.lake.run(f"{upstream} (SELECT dependency_id FROM sys.reflection_dependencies)").value == "daily"
     shop.check(BY_REGION, uses=["regional"])

@@ -26,8 +26,9 @@ def test_reason_says_what_to_change(shop, setup, query, phrases):
 
 
 def test_uses_are_counted_and_outlast_a_restart(shop):
+    """A reflection is not even considered if it lacks a column, or once a tiny one has matched."""
     shop.lake.run(DAILY, NARROW, BY_REGION, BY_REGION, "SELECT max(note) FROM sales WHERE id > 5")
     counts = "SELECT reflection_name, considered_count, matched_count, accelerated_count FROM sys.reflections"
     for _ in ("same process", "new process"):
-        assert sorted(shop.lake.run(counts).rows) == [("daily", "3", "2", "2"), ("narrow", "3", "2", "0")]
+        assert sorted(shop.lake.run(counts).rows) == [("daily", "2", "2", "2"), ("narrow", "0", "0", "0")]
         shop.lake.restart()

@@ -52,7 +52,7 @@ void Accelerate(Binder& binder, Plan& plan, const std::map<string, string>& tabl
   std::vector<Prospect*> tried;
   for (Prospect& prospect : prospects) {
     // Unchecked rows must not outlive the reflection that vouches for them.
-    if (prospect.objection() == nullptr && !(statement.build != nullptr && prospect.reflection().definition.trusted))
+    if (prospect.objection() == nullptr && (statement.build == nullptr || !prospect.reflection().definition.trusted))
       tried.push_back(&prospect);
   }
   if (!tried.empty()) {

@@ -45,7 +45,7 @@ string MeasureOf(catalog::MeasureKind kind, const string& column) {
     case kVariance: return std::format("{}var_pop({}) AS {}", algebra::kStatePrefix, name, alias);
     case kApproximateDistinct:
       return std::format("{}approx_count_distinct({}) AS {}", algebra::kStatePrefix, name, alias);
-    case kExactDistinct: return std::format("list(DISTINCT {0} ORDER BY {0}) AS {1}", name, alias);
+    case kExactDistinct: return std::format("array_agg(DISTINCT {0} ORDER BY {0}) AS {1}", name, alias);
     default: return std::format("{}({}) AS {}", NameOf(kind), name, alias);
   }
 }

@@ -96,9 +96,8 @@ catalog::Signature SignatureOf(const Block& definition) {
     const auto statistics = target->table->Statistics(target->table->PositionOf(column.key));
     const auto rows = static_cast<double>(target->table->iceberg().rows());
     // Between two keys, the one of the larger table is taken for the fact's.
-    return statistics
-               ? (static_cast<double>(statistics->GetDistinctCount()) + 1) / (rows + 1) - (std::log2(rows + 1) / 16)
-               : 0.0;
+    if (!statistics) return 0.0;
+    return ((static_cast<double>(statistics->GetDistinctCount()) + 1) / (rows + 1)) - (std::log2(rows + 1) / 16);
   };
   const std::size_t fact = rewrite::ChooseFact(definition, uniqueness);
   const rewrite::ColumnBits offered = rewrite::ColumnsOffered(definition, fact);

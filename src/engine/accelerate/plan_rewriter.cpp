@@ -80,10 +80,13 @@ class PlanRewriter {
  private:
   void Visit(Plan& plan, RowOrder order) {
     if (order.need == Need::kFixed) Note("the query depends on the order of its table's rows");
-    if (order.need == Need::kFixed || !MayEndBlock(*plan)) return VisitInputs(*plan, order);
-    Block block = NeededBlock(*plan);
+    const bool may_match = order.need != Need::kFixed && MayEndBlock(*plan);
+    Block block = may_match ? NeededBlock(*plan) : Block();
     // Moving a call of random() across a join or a grouping would change how often it runs.
-    if (HasUnstablePart(block)) return VisitInputs(*plan, order);
+    if (!may_match || HasUnstablePart(block)) {
+      VisitInputs(*plan, order);
+      return;
+    }
     const LogicalOperator* top = plan.get();
     std::optional<Block> replacement = order.ignores_repeats && !block.grouping ? ChooseGroups(block) : std::nullopt;
     if (!replacement) replacement = Choose(block, order, TopOf(*plan, order));

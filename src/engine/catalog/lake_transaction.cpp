@@ -135,7 +135,7 @@ catalog::Changes LakeTransaction::Rebase(const catalog::State& head) {
 }
 
 /// Nothing may be left in a schema that one of two writers dropped.
-void LakeTransaction::CheckSchemas(const catalog::State& head, const catalog::Changes& changes) const {
+void LakeTransaction::CheckSchemas(const catalog::State& head, const catalog::Changes& changes) {
   const auto drops_schema = [&](const auto& change) {
     const ContentPtr dropped = change.second ? nullptr : head.Find(change.first);
     return dropped && dropped->kind == ContentKind::kSchema;

@@ -37,7 +37,7 @@ class LakeTransaction final : public Transaction {
  private:
   catalog::ContentPtr WithRows(const catalog::Content& table, const NewRows& rows);
   catalog::Changes Rebase(const catalog::State& head);
-  void CheckSchemas(const catalog::State& head, const catalog::Changes& changes) const;
+  static void CheckSchemas(const catalog::State& head, const catalog::Changes& changes);
   bool MayHaveCommitted(const catalog::Changes& changes) const;
 
   OpenLake& lake_;

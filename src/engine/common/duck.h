@@ -14,7 +14,9 @@ namespace mirrorlake::engine {
 
 // Within the engine a bare `vector` or `unique_ptr` is DuckDB's, and ours are spelled `std::`.
 using namespace duckdb;
-using duckdb::LogicalType;  // Parquet's headers bring a second one.
+// Parquet's headers bring a second one of each.
+using duckdb::ColumnIndex;
+using duckdb::LogicalType;
 
 /// DuckDB keeps the kind only of its own exceptions, so ours are converted where they would pass through it.
 template <class Work>

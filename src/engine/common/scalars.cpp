@@ -39,7 +39,7 @@ Scalar ScalarAt(const LogicalType& type, const_data_ptr_t data, idx_t index) {
     default: break;
   }
   Int128 integer = 0;
-  WithIntegerType(type.InternalType(), [&]<class T>(T) { integer = Load<T>(at); });
+  WithIntegerType(type.InternalType(), [&]<class T>(T) { integer = +Load<T>(at); });
   if (type.id() == LogicalTypeId::UUID) return iceberg::ToBigEndian(integer ^ kUuidFlip, kUuidBytes);
   return integer;
 }

@@ -48,6 +48,7 @@ class BlockLowerer {
     const InputResolver rows = [&](const Expr& part) { return ReadColumn(part); };
     const InputResolver groups = [&](const Expr& part) { return ReadGroup(part, rows); };
     std::vector<Expressions> joins;
+    joins.reserve(block_.sources.size());
     for (const algebra::Source& source : block_.sources) joins.push_back(LowerAll(JoinInputsOf(source), rows));
     Expressions predicates = LowerAll(block_.predicates, rows);
     if (block_.grouping) StartAggregate(*block_.grouping, rows);

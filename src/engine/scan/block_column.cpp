@@ -130,7 +130,7 @@ void BlockColumn::GatherFlat(RowSpan rows, Vector& out) const {
     return;
   }
   const string_t* from = FlatVector::GetData<string_t>(*flat_);
-  string_t* to = FlatVector::GetData<string_t>(out);
+  auto* to = FlatVector::GetData<string_t>(out);
   for (idx_t i = 0; i < rows.count; ++i) to[i] = from[rows.list[i]];
   const ValidityMask& validity = FlatVector::Validity(*flat_);
   if (!validity.AllValid()) FlatVector::Validity(out).CopySel(validity, list, 0, 0, rows.count);

@@ -130,7 +130,7 @@ shared_ptr<BlockColumn> BlockReader::Decode(const FileIndex& file, idx_t block, 
   ParquetReader& reader = open_->reader;
   reader.column_ids = {};
   reader.column_ids.push_back(MultiFileLocalColumnId(column));
-  reader.column_indexes = {duckdb::ColumnIndex(column)};
+  reader.column_indexes = {ColumnIndex(column)};
   reader.InitializeScan(context_, open_->state, {block});
 
   const LogicalType& type = table_.types()[column];

@@ -43,9 +43,9 @@ bool Moves(const TableFilter& filter) {
 
 }  // namespace
 
-ColumnFilter::ColumnFilter(ClientContext& client, idx_t position_in_scan, const LogicalType& column_type,
+ColumnFilter::ColumnFilter(ClientContext& client, idx_t position_in_scan, LogicalType column_type,
                            const TableFilter& filter)
-    : context(client), position(position_in_scan), type(column_type) {
+    : context(client), position(position_in_scan), type(std::move(column_type)) {
   Add(filter, false);
 }
 

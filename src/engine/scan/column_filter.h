@@ -16,8 +16,7 @@ struct ColumnFilter {
     bool is_in_values = false;         ///< `values` says all that it says.
   };
 
-  ColumnFilter(ClientContext& client, idx_t position_in_scan, const LogicalType& column_type,
-               const TableFilter& filter);
+  ColumnFilter(ClientContext& client, idx_t position_in_scan, LogicalType column_type, const TableFilter& filter);
 
   /// A superset of the values that can still matter. It shrinks as a top-N query runs.
   algebra::ValueSet ValuesNow() const;

@@ -55,7 +55,7 @@ void OrderForTopRows(LogicalGet& scan, const Ancestors& ancestors) {
   const auto passes_rows_on = [](const LogicalOperator* op) {
     return op->type == Kind::LOGICAL_PROJECTION || op->type == Kind::LOGICAL_FILTER;
   };
-  const auto top = std::find_if_not(ancestors.rbegin(), ancestors.rend(), passes_rows_on);
+  const auto top = std::ranges::find_if_not(ancestors.rbegin(), ancestors.rend(), passes_rows_on);
   if (top == ancestors.rend() || (*top)->type != Kind::LOGICAL_TOP_N) return;
   auto& top_n = (*top)->Cast<LogicalTopN>();
   const auto column_of = [](const Expression& key) { return dynamic_cast<const BoundColumnRefExpression*>(&key); };

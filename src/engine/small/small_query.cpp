@@ -46,7 +46,7 @@ LogicalGet* SmallScanUnder(LogicalOperator& top) {
   for (; op->children.size() == 1; op = op->children[0].get()) {
     const bool is_aggregate = op->type == Kind::LOGICAL_AGGREGATE_AND_GROUP_BY;
     const bool is_sort = op->type == Kind::LOGICAL_ORDER_BY || op->type == Kind::LOGICAL_TOP_N;
-    if (!is_aggregate && !(is_sort && !aggregates) && op->type != Kind::LOGICAL_PROJECTION &&
+    if (!is_aggregate && (!is_sort || aggregates) && op->type != Kind::LOGICAL_PROJECTION &&
         op->type != Kind::LOGICAL_FILTER)
       return nullptr;
     aggregates |= is_aggregate;

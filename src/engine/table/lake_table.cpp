@@ -126,7 +126,8 @@ TablePtr LakeTable::Narrowed(const std::vector<bool>& chosen) const {
   constexpr uint8_t kDigits = Decimal::MAX_WIDTH_INT64;
   auto narrowed = std::make_shared<LakeTable>(table_);
   for (idx_t i = 0; i < types_.size(); ++i) {
-    if (!chosen[i] || fields()[i].type.kind != iceberg::TypeKind::kDecimal || fields()[i].type.scale > kDigits)
+    if (!chosen[i] || fields()[i].type.kind != iceberg::TypeKind::kDecimal ||
+        std::cmp_greater(fields()[i].type.scale, kDigits))
       continue;
     const iceberg::ColumnMetrics total = Metrics(i);
     if (!total.upper || total.lower <= Scalar(-PowerOfTen(kDigits)) || total.upper >= Scalar(PowerOfTen(kDigits)))

@@ -138,6 +138,8 @@ def computed(draw, name, fields):
 
 def measures_for(field, features):
     left_out = {measure for feature, measure in FEATURES.items() if feature not in features}
+    if field.kind in ("binary", "real") or any(value.startswith("INTERVAL") for value in field.values):
+        left_out.add("EXACT COUNT DISTINCT")  # It is refused for types whose equal values can differ.
     return [
         name for name in MEASURES if name not in left_out and (field.kind in NUMERIC or name not in NUMERIC_MEASURES)
     ]

@@ -1,4 +1,4 @@
-"""Runs the scripts of this folder, each in an empty lake and, without its reflection statements, in plain DuckDB.
+"""Runs the scripts of tests/cases, each in an empty lake and, without its reflection statements, in plain DuckDB.
 
 The query after `-- check NAME: EXPECTATION` must give DuckDB's answer. The expectation is `uses R1,R2` (at least
 those reflections serve it), `none` or `any`. A statement ends with the line that ends in a semicolon.
@@ -12,7 +12,7 @@ import pytest
 from client import SqlError
 from oracle import Pair
 
-SCRIPTS = sorted(Path(__file__).parent.glob("*.sql"))
+SCRIPTS = sorted((Path(__file__).parents[1] / "cases").glob("*.sql"))
 CHECK = re.compile(r"^-- check (\w+): (.+)$", re.MULTILINE)
 FOR_THE_LAKE = re.compile(r"ALTER (TABLE|VIEW) \S+ (CREATE \w+ REFLECTION|REFRESH REFLECTIONS|DROP REFLECTION)")
 MAY_BE_UNSUPPORTED = re.compile(r"UPDATE|DELETE|ALTER TABLE \S+ \w+ COLUMN")

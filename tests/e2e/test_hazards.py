@@ -1,0 +1,81 @@
+"""Places where DuckDB's own shortcuts, or a careless rewrite, would change an answer or fail a query."""
+
+import pytest
+from client import SqlError
+
+MIXED = """SELECT i % 2 AS k, i % 500 AS g, if(i % 2 = 0, '{"a":' || i % 50 || '}', 'oops' || i % 50) AS s
+    FROM range(30000) r(i)"""
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT max(s->>'a') FROM t WHERE k = 0",
+        "SELECT count(*) FROM t WHERE json_valid(s) AND (s->>'a') = '2'",
+        "SELECT max(CASE WHEN json_valid(s) THEN json_type(s) END) FROM t",
+        "SELECT count(*) FROM t WHERE k = 0 AND s::JSON IS NOT NULL",
+        "SELECT max(hamming(s, 'oops1')) FROM t WHERE length(s) = 5",
+    ],
+)
+def test_guarded_function_never_sees_the_rest_of_a_dictionary(pair, query):
+    pair.create("t", MIXED)
+    pair.check(query)
+
+
+def test_negative_zero_survives_among_few_values(pair):
+    pair.create("t", "SELECT x, [x] AS xs FROM (SELECT ['0.0', '-0.0'][i % 2 + 1]::DOUBLE AS x FROM range(5000) r(i))")
+    pair.check("SELECT x::VARCHAR, xs::VARCHAR, count(*) FROM t GROUP BY ALL")
+
+
+def test_outer_filters_stay_above_an_inner_limit(lake):
+    lake.run("CREATE TABLE t AS SELECT i AS id, i % 4 AS b FROM range(200000) r(i)")
+    assert lake.run("SELECT id FROM (FROM t ORDER BY b, id LIMIT 5) JOIN (VALUES (3)) o(x) ON id = x").rows == []
+    assert lake.run("SELECT id FROM (FROM t LIMIT 5) ORDER BY id DESC LIMIT 1").value == "4"
+
+
+def test_cast_that_fails_without_a_reflection_fails_with_one(lake):
+    lake.run("CREATE TABLE t AS SELECT i % 2 AS k, i::INTEGER AS id FROM range(3000) r(i)")
+    lake.run("ALTER TABLE t CREATE AGGREGATE REFLECTION r USING DIMENSIONS (k) MEASURES (id)")
+    with pytest.raises(SqlError, match="Conversion"):
+        lake.run("SELECT sum(id::DECIMAL(10, 9)) FROM t")
+
+
+def test_try_does_not_catch_the_errors_of_its_subquery(lake):
+    lake.run("CREATE TABLE t AS SELECT 'x' || i AS s FROM range(100) r(i)")
+    lake.run("ALTER TABLE t CREATE RAW REFLECTION r USING DISPLAY (s)")
+    with pytest.raises(SqlError, match="Conversion"):
+        lake.run("SELECT try(x) FROM (SELECT s::INTEGER AS x FROM t)")
+
+
+def test_huge_dimension_is_not_multiplied_by_its_count(pair):
+    pair.create("t", "SELECT (1 - 2 * (i % 2)) * 9000000000000000000000000000000000000 AS v FROM range(3000) r(i)")
+    pair.lake.run("ALTER TABLE t CREATE AGGREGATE REFLECTION r USING DIMENSIONS (v)")
+    pair.check("SELECT sum(v) FROM t", uses=[])
+
+
+def test_long_values_make_short_blocks(lake):
+    lake.run("SET memory_limit = '300MB'")
+    lake.run("CREATE TABLE t AS SELECT i, repeat(md5(i::VARCHAR), 300) AS s FROM range(40000) r(i)")
+    answer = lake.run("SELECT length(s) FROM t WHERE i = 5")
+    assert answer.value == "9600"
+    assert answer.job["rows_scanned"] < 5000
+
+
+def test_memory_limit_can_be_lowered_under_a_warm_cache(lake):
+    lake.run("CREATE TABLE t AS SELECT repeat(md5(i::VARCHAR), 3) AS s FROM range(600000) r(i)")
+    longest = lake.run("SELECT max(s) FROM t").value
+    lake.run("SET memory_limit = '50MB'")
+    assert lake.run("SELECT max(s) FROM t").value == longest
+
+
+def test_no_break_spaces_separate_words_but_stay_in_names(lake):
+    lake.run('CREATE TABLE t AS SELECT 1 AS "a\u00a0b"')
+    lake.run('ALTER TABLE t CREATE RAW REFLECTION r\u00a0USING\u00a0DISPLAY ("a\u00a0b")')
+    assert lake.run("FROM t").reflections == ["r"]
+
+
+def test_table_refresh_does_not_vouch_for_a_trusted_reflection(lake):
+    lake.run("CREATE TABLE t AS FROM range(100) r(i)", "CREATE VIEW v AS SELECT count(*) AS n FROM t")
+    lake.run("CREATE TABLE kept AS FROM v", "ALTER VIEW v CREATE EXTERNAL REFLECTION x USING kept TRUSTED")
+    lake.run("INSERT INTO t VALUES (1)", "ALTER TABLE t REFRESH REFLECTIONS")
+    assert lake.run("FROM v").value == "101"
