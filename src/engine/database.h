@@ -2,11 +2,13 @@
 
 #include "engine/common/duck.h"
 #include "engine/engine.h"
+#include "engine/small/worker_gate.h"
 
 namespace mirrorlake::engine {
 
 struct Database::Parts {
   DuckDB duck;
+  WorkerGate gate{*duck.instance};
 };
 
 /// Throws the `Error` that stands for one of DuckDB's.

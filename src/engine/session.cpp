@@ -32,7 +32,7 @@ std::vector<DatasetColumn> ColumnsOf(ClientContext& context, CatalogEntry& entry
 }  // namespace
 
 Session::Session(Database& database, const std::string& reference)
-    : parts_(std::make_unique<Parts>(database.parts_->duck, reference)) {}
+    : parts_(std::make_unique<Parts>(database.parts_->duck, database.parts_->gate, reference)) {}
 
 Session::~Session() = default;
 

@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::chrono::milliseconds kProgressInterval{100};
 
+bool IsQuery(const SQLStatement& statement) {
+  return statement.type == StatementType::SELECT_STATEMENT || statement.type == StatementType::EXECUTE_STATEMENT;
+}
+
 void AddToJob(const StatementState& statement, catalog::Job& job) {
   const ScanCounters& counters = statement.counters;
   job.queried_datasets = statement.datasets;
@@ -30,8 +34,8 @@ void AddToJob(const StatementState& statement, catalog::Job& job) {
 
 }  // namespace
 
-Session::Parts::Parts(DuckDB& duck, const std::string& reference)
-    : connection(duck), context(*connection.context), state(make_shared_ptr<SessionState>(reference)) {
+Session::Parts::Parts(DuckDB& duck, WorkerGate& gate, const std::string& reference)
+    : connection(duck), context(*connection.context), state(make_shared_ptr<SessionState>(reference)), gate_(gate) {
   context.registered_state->Remove(SessionState::kKey);
   context.registered_state->Insert(SessionState::kKey, state);
 }
@@ -49,8 +53,7 @@ unique_ptr<QueryResult> Session::Parts::Run(const std::string& sql, catalog::Job
 }
 
 unique_ptr<QueryResult> Session::Parts::Run(unique_ptr<SQLStatement> statement, catalog::Job& job) {
-  const bool may_rebind =
-      statement->type != StatementType::SELECT_STATEMENT && statement->type != StatementType::EXECUTE_STATEMENT;
+  const bool may_rebind = !IsQuery(*statement);
   unique_ptr<QueryResult> result = WithOurErrors([&] { return Execute(std::move(statement)); });
   AddToJob(*state->statement, job);
   if (may_rebind || result->HasError()) ++state->generation;
@@ -75,9 +78,17 @@ unique_ptr<QueryResult> Session::Parts::Execute(unique_ptr<SQLStatement> stateme
     ObjectCache& cache = ObjectCache::GetObjectCache(context);
     cache.EvictToReduceMemory(cache.GetCurrentMemory());
   }
+  std::optional<WorkerGate::Pass> workers;
+  if (!IsQuery(*statement)) workers.emplace(gate_);
+  state->statement->is_small = false;
   QueryParameters parameters;
   parameters.memory_type = QueryResultMemoryType::BUFFER_MANAGED;
   const unique_ptr<PendingQueryResult> pending = connection.PendingQuery(std::move(statement), parameters);
+  if (state->statement->is_small) {
+    gate_.Close();
+  } else if (!workers) {
+    workers.emplace(gate_);
+  }
   if (!pending->HasError() && report_progress) ExecuteWithProgress(*pending);
   return pending->HasError() ? make_uniq<MaterializedQueryResult>(pending->GetErrorObject()) : pending->Execute();
 }

@@ -6,7 +6,7 @@
 namespace mirrorlake::engine {
 
 struct Session::Parts {
-  Parts(DuckDB& duck, const std::string& reference);
+  Parts(DuckDB& duck, WorkerGate& gate, const std::string& reference);
 
   /// Forgets the previous statement.
   StatementState& Begin() const { return *(state->statement = std::make_unique<StatementState>()); }
@@ -26,6 +26,7 @@ struct Session::Parts {
   unique_ptr<QueryResult> Execute(unique_ptr<SQLStatement> statement);
   void ExecuteWithProgress(PendingQueryResult& pending);
 
+  WorkerGate& gate_;
   case_insensitive_map_t<sql::Hints> prepared_hints_;
 };
 

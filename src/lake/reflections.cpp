@@ -184,6 +184,7 @@ catalog::Materialization Reflections::Build(const catalog::Content& dataset,
                                             catalog::Job& job) {
   const std::int64_t start_ms = NowMillis();
   catalog::Materialization built;
+  job.reflections.clear();
   try {
     built = definition.kind == catalog::ReflectionKind::kExternal
                 ? session_.Verify(dataset, definition, job)

@@ -44,6 +44,7 @@ struct StatementState {
 
   catalog::ReflectionUses uses;
   bool starflake = false;
+  bool is_small = false;  ///< It has no use for a second thread.
   std::vector<std::string> datasets;
   std::vector<std::string> reflections;
   std::vector<ReflectionVerdict> verdicts;

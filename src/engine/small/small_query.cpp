@@ -60,6 +60,7 @@ void AfterOptimizing(OptimizerExtensionInput& input, unique_ptr<LogicalOperator>
   if ((plan->type == Kind::LOGICAL_EXPLAIN || plan->type == Kind::LOGICAL_EXECUTE) && !plan->children.empty()) {
     AfterOptimizing(input, plan->children[0]);
   } else if (LogicalGet* scan = SmallScanUnder(*plan)) {
+    CurrentStatement(input.context).is_small = true;
     // One thread keeps rows in order without numbering batches.
     scan->function.get_partition_data = nullptr;
     auto small = make_uniq<SmallQuery>();
