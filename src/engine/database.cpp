@@ -15,6 +15,7 @@
 #include "engine/expression/finish_average.h"
 #include "engine/expression/state_aggregates.h"
 #include "engine/guarded_file_system.h"
+#include "engine/optimizer_repairs.h"
 #include "engine/scan/lake_scan.h"
 #include "engine/scan/runtime_filters.h"
 #include "engine/small/small_query.h"
@@ -45,8 +46,7 @@ DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTabl
   config.options.database_type = kStorageType;
   config.options.temporary_directory = scratch;
   config.options.load_extensions = false;
-  // It takes some plans that differ for the same, and so gives wrong rows.
-  config.options.disabled_optimizers = {OptimizerType::COMMON_SUBPLAN};
+
   config.file_system = GuardedFileSystem(root, scratch);
   // We cache decoded columns instead of files, and download nothing.
   for (const char* setting :
@@ -58,6 +58,7 @@ DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTabl
   DuckDB duck(kCatalogName, &config);
   for (const char* built_in : {"core_functions", "parquet", "json", "icu", "jemalloc"})
     ExtensionHelper::LoadExtension(duck, built_in);
+  RepairOptimizer(duck.instance->config);
   RegisterAccelerator(duck.instance->config);
   MarkFallibleFunctions(*duck.instance);
   RegisterRuntimeFilters(duck.instance->config);

@@ -79,3 +79,20 @@ def test_table_refresh_does_not_vouch_for_a_trusted_reflection(lake):
     lake.run("CREATE TABLE kept AS FROM v", "ALTER VIEW v CREATE EXTERNAL REFLECTION x USING kept TRUSTED")
     lake.run("INSERT INTO t VALUES (1)", "ALTER TABLE t REFRESH REFLECTIONS")
     assert lake.run("FROM v").value == "101"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT sum(s.a), count(s.deep.x) FROM t",
+        "SELECT s.b, count(*), max(s.deep.y[1]) FROM t WHERE s.a % 3 = 0 GROUP BY 1",
+        "SELECT count(s), count(s.deep), max(s.small) FROM t WHERE s.b = 'b1' OR s IS NULL",
+        "SELECT s.deep, s.small FROM t WHERE s.a BETWEEN 65530 AND 65550",
+    ],
+)
+def test_some_fields_of_a_struct_and_then_all(pair, query):
+    deep = "if(i % 5 = 0, NULL, {x: i / 2, y: [i, NULL]})"
+    value = f"if(i % 7 = 0, NULL, {{a: i, b: 'b' || i % 4, deep: {deep}, small: (i % 9)::TINYINT}})"
+    pair.create("t", f"SELECT i, {value} AS s FROM range(70000) r(i)")
+    for sql in (query, "SELECT sum(hash(s::VARCHAR)) FROM t", query):
+        pair.check(sql)

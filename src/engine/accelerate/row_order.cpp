@@ -71,7 +71,7 @@ bool WouldShow(const algebra::Block& query, const algebra::Block& replacement, R
 RowOrder OrderBelow(const LogicalOperator& op, RowOrder above) {
   if (above.need == Need::kFixed) return above;
   switch (op.type) {
-    case Kind::LOGICAL_PROJECTION: return above;
+    case Kind::LOGICAL_PROJECTION: return {above.need, above.limit};
     case Kind::LOGICAL_ORDER_BY: {
       const Expression& key = *op.Cast<LogicalOrder>().orders[0].expression;
       if (above.limit == 0 || key.GetExpressionClass() != ExpressionClass::BOUND_COLUMN_REF) return {Need::kNone};

@@ -33,9 +33,11 @@ void DropNeedlessMask(Vector& values, idx_t rows) {
 
 }  // namespace
 
-BlockColumn::BlockColumn(Vector values, idx_t rows) {
+BlockColumn::BlockColumn(Vector values, idx_t rows, const ColumnIndex& wanted) {
   DropNeedlessMask(values, rows);
-  if (TryPack(values, rows)) {
+  if (values.GetType().id() == LogicalTypeId::STRUCT) {
+    SplitFields(values, rows, wanted);
+  } else if (TryPack(values, rows)) {
     form_ = Form::kPacked;
     bytes_ = kEntryBytes + codes_.bytes();
   } else {
@@ -53,6 +55,20 @@ BlockColumn::BlockColumn(Vector& dictionary, const std::vector<uint32_t>& positi
   VectorOperations::Copy(dictionary, dictionary_->data, entries, 0, 0);
   DropNeedlessMask(dictionary_->data, entries);
   bytes_ = kEntryBytes + codes_.bytes() + BytesOf(dictionary_->data, entries);
+}
+
+void BlockColumn::SplitFields(Vector& values, idx_t rows, const ColumnIndex& wanted) {
+  form_ = Form::kFields;
+  struct_validity_.Initialize(FlatVector::Validity(values));
+  bytes_ = kEntryBytes + (rows / CHAR_BIT);
+  const vector<ColumnIndex>& named = wanted.GetChildIndexes();
+  for (const unique_ptr<Vector>& field : StructVector::GetEntries(values)) {
+    const auto part = std::ranges::find(named, fields_.size(), &ColumnIndex::GetPrimaryIndex);
+    std::unique_ptr<BlockColumn>& column = fields_.emplace_back();
+    if (part == named.end() && !named.empty()) continue;
+    column = std::make_unique<BlockColumn>(std::move(*field), rows, part == named.end() ? ColumnIndex(0) : *part);
+    bytes_ += column->bytes_;
+  }
 }
 
 bool BlockColumn::TryPack(Vector& values, idx_t rows) {
@@ -89,7 +105,10 @@ void BlockColumn::Gather(RowSpan rows, Vector& out) const {
   if (form_ == Form::kPacked) {
     GatherPacked(rows, out);
   } else if (form_ == Form::kFlat) {
-    GatherFlat(rows, out);
+    // DuckDB changes the parts of nested vectors in place, so those are never shared.
+    GatherFlat(rows, out, !out.GetType().IsNested());
+  } else if (form_ == Form::kFields) {
+    GatherFields(rows, out);
   } else {
     SelectionVector positions(rows.count);
     codes_.Unpack(rows, 0, positions.data(), sizeof(sel_t));
@@ -113,14 +132,29 @@ void BlockColumn::GatherPacked(RowSpan rows, Vector& out) const {
   }
 }
 
-void BlockColumn::GatherFlat(RowSpan rows, Vector& out) const {
-  // DuckDB changes the parts of nested vectors in place, so those are never shared.
-  const bool is_nested = out.GetType().IsNested();
-  if (rows.list == nullptr) {
-    if (is_nested) {
-      VectorOperations::Copy(*flat_, out, rows.first + rows.count, rows.first, 0);
+void BlockColumn::GatherFields(RowSpan rows, Vector& out) const {
+  const vector<unique_ptr<Vector>>& parts = StructVector::GetEntries(out);
+  for (idx_t i = 0; i < fields_.size(); ++i) {
+    if (!fields_[i]) {
+      parts[i]->SetVectorType(VectorType::CONSTANT_VECTOR);
+      ConstantVector::SetNull(*parts[i], true);
+    } else if (fields_[i]->form_ == Form::kFlat) {
+      fields_[i]->GatherFlat(rows, *parts[i], false);
     } else {
+      fields_[i]->Gather(rows, *parts[i]);
+    }
+  }
+  for (idx_t i = 0; i < rows.count && !struct_validity_.AllValid(); ++i) {
+    if (!struct_validity_.RowIsValid(rows[i])) FlatVector::Validity(out).SetInvalid(i);
+  }
+}
+
+void BlockColumn::GatherFlat(RowSpan rows, Vector& out, bool may_share) const {
+  if (rows.list == nullptr) {
+    if (may_share) {
       out.Slice(*flat_, rows.first, rows.first + rows.count);
+    } else {
+      VectorOperations::Copy(*flat_, out, rows.first + rows.count, rows.first, 0);
     }
     return;
   }

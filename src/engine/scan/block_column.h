@@ -19,11 +19,13 @@ class BlockColumn final : public ObjectCacheEntry {
   enum class Form : uint8_t {
     kPacked,      ///< Integers of any kind as `base + code`. NULL, if there is any, is the largest code.
     kDictionary,  ///< Texts as positions in a dictionary.
+    kFields,      ///< A struct as a column for each of its fields that was asked for.
     kFlat,
   };
 
-  /// Takes a flat vector that owns its strings, and packs it if it can.
-  BlockColumn(Vector values, idx_t rows);
+  /// Takes a flat vector that owns its strings, and packs it if it can. Of a struct it keeps the fields that `wanted`
+  /// names, or all if it names none; the others come out as NULL.
+  BlockColumn(Vector values, idx_t rows, const ColumnIndex& wanted = ColumnIndex(0));
   BlockColumn(Vector& dictionary, const std::vector<uint32_t>& positions);
 
   /// Makes `out`, which is flat and has room, hold these rows. It may share this column's memory.
@@ -40,9 +42,11 @@ class BlockColumn final : public ObjectCacheEntry {
   optional_idx GetEstimatedCacheMemory() const override { return bytes_; }
 
  private:
+  void SplitFields(Vector& values, idx_t rows, const ColumnIndex& wanted);
   bool TryPack(Vector& values, idx_t rows);
   void GatherPacked(RowSpan rows, Vector& out) const;
-  void GatherFlat(RowSpan rows, Vector& out) const;
+  void GatherFields(RowSpan rows, Vector& out) const;
+  void GatherFlat(RowSpan rows, Vector& out, bool may_share) const;
 
   Form form_ = Form::kFlat;
   Codes codes_;
@@ -50,6 +54,8 @@ class BlockColumn final : public ObjectCacheEntry {
   bool has_null_code_ = false;
   buffer_ptr<VectorChildBuffer> dictionary_;
   unique_ptr<Vector> flat_;
+  std::vector<std::unique_ptr<BlockColumn>> fields_;
+  ValidityMask struct_validity_;
   idx_t bytes_ = 0;
 };
 

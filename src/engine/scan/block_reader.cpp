@@ -26,6 +26,14 @@ auto NamingFile(const string& path, const Read& read) {
   }
 }
 
+/// Spells out which fields of a struct are wanted, if not all.
+string PartsOf(const ColumnIndex& wanted) {
+  string parts;
+  for (const ColumnIndex& part : wanted.GetChildIndexes())
+    parts += std::format("({}{})", part.GetPrimaryIndex(), PartsOf(part));
+  return parts;
+}
+
 /// Collects a column's chunks. While they all point into one dictionary, only the positions are kept.
 class ColumnBuilder {
  public:
@@ -43,9 +51,9 @@ class ColumnBuilder {
     filled_ += count;
   }
 
-  shared_ptr<BlockColumn> Finish() {
+  shared_ptr<BlockColumn> Finish(const ColumnIndex& wanted) {
     if (filled_ != rows_ || rows_ == 0) throw IOException("a row group has too few rows");
-    return flat_ ? make_shared_ptr<BlockColumn>(std::move(*flat_), rows_)
+    return flat_ ? make_shared_ptr<BlockColumn>(std::move(*flat_), rows_, wanted)
                  : make_shared_ptr<BlockColumn>(*dictionary_, positions_);
   }
 
@@ -100,11 +108,12 @@ shared_ptr<FileIndex> BlockReader::Index(const iceberg::DataFile& file) {
   return index;
 }
 
-shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, idx_t column) {
-  const string key = std::format("{}#{}#{}", file.path, block, static_cast<int>(table_.fields()[column].id));
+shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, const ColumnIndex& wanted) {
+  const FieldId field = table_.fields()[wanted.GetPrimaryIndex()].id;
+  const string key = std::format("{}#{}#{}{}", file.path, block, static_cast<int>(field), PartsOf(wanted));
   shared_ptr<BlockColumn> values = cache_.Get<BlockColumn>(key);
   if (values) return values;
-  values = NamingFile(file.path, [&] { return Decode(file, block, column); });
+  values = NamingFile(file.path, [&] { return Decode(file, block, wanted); });
   Offer(key, values);
   return values;
 }
@@ -125,12 +134,13 @@ shared_ptr<FileIndex> BlockReader::ReadIndex(const string& path, const iceberg::
   return index;
 }
 
-shared_ptr<BlockColumn> BlockReader::Decode(const FileIndex& file, idx_t block, idx_t column) {
+shared_ptr<BlockColumn> BlockReader::Decode(const FileIndex& file, idx_t block, const ColumnIndex& wanted) {
+  const idx_t column = wanted.GetPrimaryIndex();
   if (!open_ || open_->reader.file.path != file.path) open_ = std::make_unique<OpenFile>(context_, file);
   ParquetReader& reader = open_->reader;
   reader.column_ids = {};
   reader.column_ids.push_back(MultiFileLocalColumnId(column));
-  reader.column_indexes = {ColumnIndex(column)};
+  reader.column_indexes = {wanted};
   reader.InitializeScan(context_, open_->state, {block});
 
   const LogicalType& type = table_.types()[column];
@@ -147,7 +157,7 @@ shared_ptr<BlockColumn> BlockReader::Decode(const FileIndex& file, idx_t block, 
     LoadValues(context_, chunk.data[0], converted, chunk.size());
     builder.Add(converted, chunk.size());
   }
-  return builder.Finish();
+  return builder.Finish(wanted);
 }
 
 void BlockReader::Offer(const string& key, shared_ptr<ObjectCacheEntry> entry) {

@@ -37,13 +37,13 @@ class BlockReader {
   ~BlockReader();
 
   shared_ptr<FileIndex> Index(const iceberg::DataFile& file);
-  shared_ptr<BlockColumn> Column(const FileIndex& file, idx_t block, idx_t column);
+  shared_ptr<BlockColumn> Column(const FileIndex& file, idx_t block, const ColumnIndex& wanted);
 
  private:
   struct OpenFile;
 
   shared_ptr<FileIndex> ReadIndex(const string& path, const iceberg::DataFile& file);
-  shared_ptr<BlockColumn> Decode(const FileIndex& file, idx_t block, idx_t column);
+  shared_ptr<BlockColumn> Decode(const FileIndex& file, idx_t block, const ColumnIndex& wanted);
   void Offer(const string& key, shared_ptr<ObjectCacheEntry> entry);
 
   ClientContext& context_;

@@ -17,6 +17,7 @@ class SharedScan final : public GlobalTableFunctionState {
       : target(input.bind_data->Cast<ScanTarget>()),
         statement(CurrentStatement(context)),
         columns(input.column_ids),
+        parts(input.column_indexes),
         outputs(input.projection_ids) {
     for (idx_t i = 0; input.projection_ids.empty() && i < columns.size(); ++i) outputs.push_back(i);
     if (input.filters) {
@@ -58,7 +59,8 @@ class SharedScan final : public GlobalTableFunctionState {
   const ScanTarget& target;
   StatementState& statement;
   vector<column_t> columns;
-  vector<idx_t> outputs;  ///< As positions in `columns`.
+  vector<ColumnIndex> parts;  ///< The same, with the fields of structs that are needed.
+  vector<idx_t> outputs;      ///< As positions in `columns`.
   std::vector<ColumnFilter> filters;
 
  private:
@@ -140,7 +142,7 @@ class ThreadScan final : public LocalTableFunctionState {
       VectorOperations::GenerateSequence(ids, rows, block_.first_row);
       column = make_shared_ptr<BlockColumn>(std::move(ids), rows);
     } else {
-      column = reader_.Column(*block_.file, block_.block, shared_.columns[position]);
+      column = reader_.Column(*block_.file, block_.block, shared_.parts[position]);
     }
     return *column;
   }
