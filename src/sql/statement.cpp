@@ -6,7 +6,6 @@
 #include "sql/cursor.h"
 #include "sql/layout_clauses.h"
 #include "sql/reflection_ddl.h"
-#include "sql/secrets.h"
 
 namespace mirrorlake::sql {
 namespace {
@@ -39,7 +38,7 @@ void ExtractLayout(Cursor& cursor, EngineStatement& statement) {
 /// Dremio's ALTER SESSION SET and RESET are DuckDB's SET and RESET.
 EngineStatement ParseSessionSetting(const Cursor& cursor, std::string_view text) {
   if (!cursor.SeesAny("SET", "RESET")) cursor.FailExpecting("SET or RESET");
-  return {.sql = std::string(text.substr(cursor.token().offset)), .holds_secret = HoldsSecret(text)};
+  return {.sql = std::string(text.substr(cursor.token().offset))};
 }
 
 /// SQL copied from a web page has no-break spaces, which DuckDB too takes for spaces outside quotes.
@@ -76,7 +75,7 @@ Statement Parse(std::string_view written) {
   } else if (cursor.Accept("EXPLAIN") && cursor.SeesAny("(", "ANALYZE", "ANALYSE")) {
     cursor.SkipItem();
   }
-  EngineStatement statement{.sql = std::string(text), .holds_secret = HoldsSecret(text)};
+  EngineStatement statement{.sql = std::string(text)};
   if (cursor.Accept("CREATE")) ExtractLayout(cursor, statement);
   return statement;
 }

@@ -47,7 +47,6 @@ struct EngineStatement {
   /// With the layout clauses of CREATE TABLE blanked out, so that positions in DuckDB's messages still hold.
   std::string sql;
   catalog::Layout layout;
-  bool holds_secret = false;  ///< CREATE SECRET, whose text must stay out of the job history.
 };
 
 using Statement = std::variant<EngineStatement, ReflectionStatement, ExplainReflections>;

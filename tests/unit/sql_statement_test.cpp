@@ -124,7 +124,7 @@ TEST(Secrets, AreToldFromNamesThatOnlyLookLikeThem) {
   for (const char* text : {"/* */ create or replace persistent secret s (KEY_ID 'k')", "CRAETE SECRET (TOKEN 't')",
                            "EXPLAIN CREATE SECRET (TYPE s3)", "SET s3_secret_access_key = 'k'",
                            "ATTACH 'postgres://u:p@localhost/db'", "CREATE USER u PASSWORD 'p' ROLE admin"}) {
-    EXPECT_TRUE(std::get<EngineStatement>(Parse(text)).holds_secret) << text;
+    EXPECT_TRUE(HoldsSecret(text)) << text;
   }
   for (const char* text : {"SELECT secret FROM t", "CREATE TABLE secret (a INT)", "DROP SECRET s", "SET threads = 2"}) {
     EXPECT_FALSE(HoldsSecret(text)) << text;
