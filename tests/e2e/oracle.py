@@ -11,6 +11,8 @@ class Oracle:
         self.connection.execute(
             "ATTACH ':memory:' AS lake; USE lake; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
         )
+        # DuckDB pushes a join's filter below a LIMIT, which changes the rows that the LIMIT keeps.
+        self.connection.execute("SET disabled_optimizers = 'join_filter_pushdown'")
 
     def run(self, sql):
         self.connection.execute(sql)
