@@ -16,6 +16,7 @@ enum class ErrorKind : std::uint8_t {
   kCancelled,
   kIo,       ///< The operating system refused a read or a write.
   kCorrupt,  ///< A stored file does not hold what it should.
+  kInDoubt,  ///< The system failed at the very point of a commit, which may have happened.
   kInternal,
 };
 

@@ -1,42 +1,11 @@
 #include "base/file_system.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <system_error>
-
-#include "base/error.h"
+#include "base/open_file.h"
 
 namespace mirrorlake {
 namespace {
-
-[[noreturn]] void FailOn(const Path& path, std::string_view action) {
-  const std::string cause = std::generic_category().message(errno);
-  Fail(ErrorKind::kIo, "Cannot {} {}: {}", action, path.string(), cause);
-}
-
-class OpenFile {
- public:
-  OpenFile(Path path, int flags) : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
-    if (descriptor_ < 0) FailOn(path_, (flags & O_CREAT) != 0 ? "create" : "open");
-  }
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() { ::close(descriptor_); }
-
-  const Path& path() const { return path_; }
-  int descriptor() const { return descriptor_; }
-
-  void Sync() const {
-    if (::fsync(descriptor_) != 0) FailOn(path_, "write");
-  }
-
- private:
-  Path path_;
-  int descriptor_;
-};
 
 void SyncName(const Path& path) { OpenFile(path.parent_path(), O_RDONLY | O_DIRECTORY).Sync(); }
 

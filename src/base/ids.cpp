@@ -30,9 +30,11 @@ std::int64_t NewRandomId() {
   return std::uniform_int_distribution<std::int64_t>(1, std::numeric_limits<std::int64_t>::max())(Generator());
 }
 
-std::int64_t NowMillis() {
+std::int64_t NowMillis() { return NowMicros() / 1000; }
+
+std::int64_t NowMicros() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
 }
 
 }  // namespace mirrorlake

@@ -16,5 +16,6 @@ std::int64_t NewRandomId();
 
 /// Milliseconds since 1970. For records only: nothing is ever judged fresh by a clock.
 std::int64_t NowMillis();
+std::int64_t NowMicros();
 
 }  // namespace mirrorlake

@@ -11,7 +11,7 @@ namespace mirrorlake {
 
 struct ResultColumn {
   std::string name;
-  std::string type;  ///< As DuckDB names it.
+  std::string type = "VARCHAR";  ///< As DuckDB names it.
   bool is_number = false;
 };
 

@@ -1,16 +1,39 @@
 #include "base/staged_files.h"
 
+#include <format>
+
+#include "base/ids.h"
+
 namespace mirrorlake {
 
 StagedFiles::~StagedFiles() {
   for (; !paths_.empty(); paths_.pop_back()) files_.Discard(paths_.back());
 }
 
-std::unique_ptr<FileWriter> StagedFiles::Create(const Path& path) {
-  auto writer = files_.Create(path);
+Pins::Key StagedFiles::PinOf(const FileStamp& stamp) { return Pins::KeyOf(std::format("writer {}", stamp.writer)); }
+
+Path StagedFiles::NewPath(const Path& folder, std::string_view prefix, std::string_view extension,
+                          std::uint32_t checksum) {
   const std::scoped_lock lock(mutex_);
-  paths_.push_back(path);
-  return writer;
+  if (!pin_) {
+    stamp_.writer = static_cast<std::uint64_t>(NewRandomId());
+    pin_ = pins_.Hold(PinOf(stamp_));
+  }
+  ++stamp_.serial;
+  stamp_.checksum = checksum;
+  return paths_.emplace_back(stamp_.NameIn(folder, prefix, extension));
+}
+
+std::pair<Path, std::unique_ptr<FileWriter>> StagedFiles::Create(const Path& folder, std::string_view extension) {
+  const Path path = NewPath(folder, "", extension, 0);
+  return {path, files_.Create(path)};
+}
+
+Path StagedFiles::Write(const Path& folder, std::string_view prefix, std::string_view extension,
+                        std::string_view contents) {
+  Path path = NewPath(folder, prefix, extension, FileStamp::ChecksumOf(contents));
+  files_.Write(path, contents);
+  return path;
 }
 
 void StagedFiles::OwnFolder(const Path& folder) {

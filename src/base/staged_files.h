@@ -3,30 +3,53 @@
 #include <mutex>
 #include <vector>
 
-#include "base/file_system.h"
+#include "base/error.h"
+#include "base/file_names.h"
+#include "base/pins.h"
 
 namespace mirrorlake {
 
-/// The files of a write that is not yet committed. They are removed with this object, unless `Keep` was called.
-class StagedFiles final : public FileSystem {
+/// The files of a write that is not yet committed. No vacuum takes them while this object lives, and they are removed
+/// with it, unless `Keep` was called. Thread-safe.
+class StagedFiles {
  public:
-  explicit StagedFiles(FileSystem& files) : files_(files) {}
+  StagedFiles(FileSystem& files, Pins& pins) : files_(files), pins_(pins) {}
   StagedFiles(const StagedFiles&) = delete;
   StagedFiles& operator=(const StagedFiles&) = delete;
-  ~StagedFiles() override;
+  ~StagedFiles();
 
-  std::string Read(const Path& path) override { return files_.Read(path); }
-  std::unique_ptr<FileWriter> Create(const Path& path) override;
-  void Discard(const Path& path) noexcept override { files_.Discard(path); }
+  /// What is held while the write that made a file is in flight.
+  static Pins::Key PinOf(const FileStamp& stamp);
+
+  /// Starts a file of a new name in `folder`.
+  std::pair<Path, std::unique_ptr<FileWriter>> Create(const Path& folder, std::string_view extension);
+  /// Writes a whole file durably, with its checksum in its name.
+  Path Write(const Path& folder, std::string_view prefix, std::string_view extension, std::string_view contents);
 
   /// Marks a folder as this write's own, to be removed after its files.
   void OwnFolder(const Path& folder);
   void Keep();
 
  private:
+  Path NewPath(const Path& folder, std::string_view prefix, std::string_view extension, std::uint32_t checksum);
+
   FileSystem& files_;
+  Pins& pins_;
   std::mutex mutex_;
+  FileStamp stamp_;
+  Pin pin_;
   std::vector<Path> paths_;
 };
+
+/// Runs `commit`, and then `keep` unless it surely failed: files that the catalog may point to are worth their space.
+void KeepingIfCommitted(const auto& commit, const auto& keep) {
+  try {
+    commit();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInDoubt) keep();
+    throw;
+  }
+  keep();
+}
 
 }  // namespace mirrorlake

@@ -1,6 +1,8 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <charconv>
+#include <format>
 
 namespace mirrorlake {
 namespace {
@@ -23,6 +25,20 @@ std::string Quote(std::string_view text, char quote) {
   std::string quoted(1, quote);
   for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
   return quoted + quote;
+}
+
+std::string ToHex(std::string_view bytes) {
+  return Join(bytes, "", [](char byte) { return std::format("{:02X}", static_cast<unsigned char>(byte)); });
+}
+
+std::string FromHex(std::string_view digits) {
+  std::string bytes;
+  for (; digits.size() >= 2; digits.remove_prefix(2)) {
+    unsigned char byte = 0;
+    std::from_chars(digits.begin(), digits.begin() + 2, byte, 16);
+    bytes.push_back(static_cast<char>(byte));
+  }
+  return bytes;
 }
 
 std::string_view FirstCodePoints(std::string_view text, std::size_t count) {

@@ -25,6 +25,9 @@ std::string Join(const Range& items, std::string_view separator, ToText to_text 
   return joined;
 }
 
+std::string ToHex(std::string_view bytes);
+std::string FromHex(std::string_view digits);
+
 /// Whether a byte of UTF-8 starts a code point.
 constexpr bool StartsCodePoint(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
 

@@ -1,60 +1,182 @@
 #include "catalog/catalog.h"
 
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
 #include "base/error.h"
 #include "base/ids.h"
+#include "base/text.h"
 
 namespace mirrorlake::catalog {
+namespace {
 
-Changes State::All() const {
-  Changes contents;
-  trees_.CollectAll(tree_, contents);
-  return contents;
+constexpr std::size_t kHashDigits = 32;
+constexpr std::size_t kFewestHashDigits = 6;
+constexpr std::size_t kLongestName = 255;
+constexpr std::size_t kReferencesKnown = 1024;
+
+bool IsHex(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return std::isxdigit(c) != 0; });
 }
 
-Catalog::Catalog(std::unique_ptr<Store> store) : store_(std::move(store)), trees_(*store_) {
+void CheckName(const std::string& name) {
+  if (name.empty() || name.size() > kLongestName ||
+      std::ranges::any_of(name, [](unsigned char c) { return c < ' '; })) {
+    Fail(ErrorKind::kInvalid, "The name of a branch or tag has 1 to {} bytes, and no control characters", kLongestName);
+  }
+  if (name.size() == kHashDigits && IsHex(name))
+    Fail(ErrorKind::kInvalid, "{} cannot name a branch or tag, as it looks like a commit's hash", name);
+}
+
+std::map<std::string, std::string> MovedDatasets(const Contents& before, const Contents& after) {
+  std::map<std::string, std::string> moved;
+  for (const auto& [id, difference] : before.DifferencesTo(after)) {
+    const std::string key = difference.after ? difference.after->Key() : "";
+    if (difference.before && difference.before->Key() != key) moved[id] = key;
+  }
+  return moved;
+}
+
+}  // namespace
+
+void State::CheckWritable() const {
+  if (reference.kind == ReferenceKind::kBranch) return;
+  Fail(ErrorKind::kInvalid, "Cannot write to {} {}, which is read-only; create a branch from it",
+       NameOf(reference.kind), reference.name);
+}
+
+Catalog::Catalog(std::unique_ptr<Store> store, Pins& pins, std::string author)
+    : store_(std::move(store)), pins_(pins), author_(std::move(author)), trees_(*store_) {
   if (store_->GetReference(kMainBranch)) return;
-  const auto schema =
-      std::make_shared<const Content>(Content{.kind = ContentKind::kSchema, .id = NewUuid(), .schema = kMainSchema});
+  const ContentPtr schema = NewSchema(kMainSchema);
   // If another process creates the branch first, that serves as well.
-  TryCommit(State(trees_, {.name = kMainBranch}, {}, nullptr), "Create the lake", {{schema->Key(), schema}});
+  TryCommit({.reference = {.name = kMainBranch}, .contents = {trees_, {}}},
+            {.changes = {{schema->Key(), schema}}, .message = "Create the lake"});
 }
 
-std::shared_ptr<const State> Catalog::Read(const std::string& reference) {
+State Catalog::Read(const std::string& name, std::optional<ReferenceKind> kind) {
+  std::optional<State> state = kind == ReferenceKind::kCommit ? std::nullopt : Find(name);
+  if (!state) {
+    const ObjectId id = CommitStartingWith(name, kind);
+    state = Find(id);
+    if (!state) state = ReadCommit(id);
+    if (!state) Fail(ErrorKind::kInvalid, "Commit {} can no longer be read: VACUUM has expired it", id);
+  }
+  if (kind && state->reference.kind != kind)
+    Fail(ErrorKind::kInvalid, "{} is a {}, not a {}", name, NameOf(state->reference.kind), NameOf(*kind));
+  return *std::move(state);
+}
+
+ObjectId Catalog::CommitStartingWith(const std::string& digits, std::optional<ReferenceKind> kind) {
+  // Unless the statement says COMMIT, a short name such as `facade` is more likely a mistake than a hash.
+  const std::size_t fewest = kind == ReferenceKind::kCommit ? kFewestHashDigits : kHashDigits;
+  const auto found =
+      digits.size() >= fewest && IsHex(digits) ? store_->FindCommits(Lowercase(digits)) : std::map<ObjectId, bool>();
+  if (found.size() == 1) return found.begin()->first;
+  if (kind != ReferenceKind::kCommit)
+    Fail(ErrorKind::kInvalid, "The lake has no {} named {}", kind ? NameOf(*kind) : "branch or tag", digits);
+  if (found.empty() && digits.size() >= fewest) Fail(ErrorKind::kInvalid, "The lake has no commit {}", digits);
+  Fail(ErrorKind::kInvalid, "{} is too short to tell one commit; give more of its hash", digits);
+}
+
+/// A vacuum first expires a commit and then looks for its pin, so one of the two always sees the other.
+Pin Catalog::PinCommit(const ObjectId& id) {
+  Pin pin = pins_.Hold(Pins::KeyOf(id));
+  const std::map<ObjectId, bool> found = store_->FindCommits(id);
+  return found.contains(id) && found.at(id) ? pin : nullptr;
+}
+
+std::optional<State> Catalog::Find(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  const std::optional<Reference> now = store_->GetReference(reference);
-  if (!now) Fail(ErrorKind::kInvalid, "The lake has no branch or tag named {}", reference);
-  std::shared_ptr<const State>& latest = latest_[reference];
-  const bool same_commit = latest && latest->reference_.commit == now->commit;
-  const bool same_reflections = latest && latest->reference_.reflections_version == now->reflections_version;
-  if (!same_commit || !same_reflections) {
-    ObjectId tree = same_commit ? latest->tree_ : Decode<catalog::Commit>(store_->GetObject(now->commit)).tree;
-    auto reflections = same_reflections
-                           ? latest->reflections_
-                           : std::make_shared<const std::vector<Reflection>>(store_->GetReflections(reference));
-    latest = std::make_shared<const State>(trees_, *now, std::move(tree), std::move(reflections));
+  if (known_.size() >= kReferencesKnown) known_.clear();
+  Known& known = known_[name];
+  // Pins count only if they are taken before the look. Most often the reference is where it was, and these will do.
+  Pin epoch_pin = pins_.Hold(known.reference.read_at);
+  Pin commit_pin = pins_.Hold(Pins::KeyOf(known.reference.commit));
+  std::optional<Reference> now = store_->GetReference(name);
+  if (!now) return std::nullopt;
+  if (now->commit != known.reference.commit) {
+    while (!(commit_pin = PinCommit(now->commit))) {
+      const ObjectId expired = std::exchange(now, store_->GetReference(name))->commit;
+      if (!now) return std::nullopt;
+      if (now->commit == expired) Fail(ErrorKind::kCorrupt, "The lake's catalog.db has lost commit {}", expired);
+    }
   }
-  return latest;
+  const bool has_same_reflections =
+      known.reflections && now->reflections_version == known.reference.reflections_version;
+  known = {*now, now->commit == known.reference.commit ? known.tree : GetCommit(now->commit).tree,
+           has_same_reflections ? known.reflections
+                                : std::make_shared<const std::vector<Reflection>>(store_->GetReflections(name))};
+  return State{*now, {trees_, known.tree}, known.reflections, std::move(commit_pin), pins_.Hold(now->read_at)};
 }
 
-bool Catalog::TryCommit(const State& head, const std::string& message, const Changes& changes) {
-  ReferenceUpdate update{.name = head.reference_.name, .expected = head.reference_.commit};
-  catalog::Commit commit{
-      .tree = trees_.Apply(head.tree_, changes, update.objects), .time_ms = NowMillis(), .message = message};
-  if (!update.expected.empty()) commit.parents.push_back(update.expected);
+std::optional<State> Catalog::ReadCommit(const ObjectId& id) {
+  Pin pin = PinCommit(id);
+  if (!pin) return std::nullopt;
+  return State{.reference = {.name = id, .kind = ReferenceKind::kCommit, .commit = id},
+               .contents = ContentsOf(id),
+               .reflections = std::make_shared<const std::vector<Reflection>>(),
+               .commit_pin = std::move(pin)};
+}
+
+Commit Catalog::GetCommit(const ObjectId& id) { return Decode<catalog::Commit>(store_->GetObject(id)); }
+
+std::optional<ObjectId> Catalog::TryCommit(const State& head, const Proposal& proposal) {
+  ReferenceUpdate update{.name = head.reference.name,
+                         .expected = head.reference.commit,
+                         .moved_datasets = MovedDatasets(head.contents, head.contents.With(proposal.changes))};
+  catalog::Commit commit{.tree = trees_.Apply(head.contents.tree(), proposal.changes, update.objects),
+                         .time_us = NowMicros(),
+                         .author = author_,
+                         .message = proposal.message};
+  for (const ObjectId& id : {update.expected, proposal.merged}) {
+    if (id.empty()) continue;
+    commit.parents.push_back(id);
+    commit.time_us = std::max(commit.time_us, GetCommit(id).time_us + 1);
+  }
   update.commit = AddObject(Encode(commit), update.objects);
-  for (const auto& [key, content] : changes) {
-    const ContentPtr before = head.Find(key);
-    if (before && (!content || content->id != before->id)) update.dropped_datasets.push_back(before->id);
-  }
-  return store_->CompareAndSwap(update);
+  return store_->CompareAndSwap(update) ? std::optional(update.commit) : std::nullopt;
 }
 
-void Catalog::Commit(const std::string& branch, const std::string& message,
-                     const std::function<Changes(const State& head)>& changes_to) {
+ObjectId Catalog::Commit(const std::string& branch,
+                         const std::function<std::optional<Proposal>(const State& head)>& propose) {
   // A round is lost only to a writer who won one, so the writers together always make progress.
-  for (bool committed = false; !committed;) {
-    const std::shared_ptr<const State> head = Read(branch);
-    committed = TryCommit(*head, message, changes_to(*head));
+  while (true) {
+    const State head = Read(branch);
+    head.CheckWritable();
+    const std::optional<Proposal> proposal = propose(head);
+    if (!proposal) return head.reference.commit;
+    if (std::optional<ObjectId> commit = TryCommit(head, *proposal)) return *std::move(commit);
+  }
+}
+
+bool Catalog::Create(const std::string& name, ReferenceKind kind, const State& at) {
+  CheckName(name);
+  return store_->CompareAndSwap({.name = name, .kind = kind, .commit = at.reference.commit});
+}
+
+bool Catalog::Assign(const State& reference, const State& to) {
+  const Reference& from = reference.reference;
+  return store_->CompareAndSwap({.name = from.name,
+                                 .kind = from.kind,
+                                 .expected = from.commit,
+                                 .commit = to.reference.commit,
+                                 .moved_datasets = MovedDatasets(reference.contents, to.contents)});
+}
+
+bool Catalog::Drop(const State& reference) {
+  const Reference& dropped = reference.reference;
+  if (dropped.name == kMainBranch) Fail(ErrorKind::kInvalid, "Cannot drop branch main, which every lake has");
+  return store_->CompareAndSwap({.name = dropped.name, .kind = dropped.kind, .expected = dropped.commit});
+}
+
+void Catalog::EditReflections(const std::string& reference, const Content& dataset, const ReflectionEdit& edit) {
+  for (bool is_done = false; !is_done;) {
+    const State state = Read(reference);
+    if (!state.contents.Find(dataset.Key(), dataset.id))
+      Fail(ErrorKind::kConflict, "Another writer dropped or renamed {} meanwhile", dataset.FullName());
+    is_done = store_->EditReflections(state.reference, dataset.id, edit);
   }
 }
 

@@ -6,61 +6,83 @@
 #include <string>
 #include <vector>
 
-#include "catalog/tree.h"
+#include "base/pins.h"
+#include "catalog/contents.h"
 
 namespace mirrorlake::catalog {
 
-inline constexpr const char* kMainBranch = "main";
 inline constexpr const char* kMainSchema = "main";
 
-/// A reference as it was at one moment: its commit's contents and its reflections. Immutable.
-class State {
- public:
-  using Reflections = std::shared_ptr<const std::vector<Reflection>>;
+/// A reference as it was at one moment. No file of its tables or materializations is removed while it lives.
+struct State {
+  Reference reference;
+  Contents contents;
+  std::shared_ptr<const std::vector<Reflection>> reflections;
+  Pin commit_pin;
+  Pin epoch_pin;
 
-  State(Trees& trees, Reference reference, ObjectId tree, Reflections reflections)
-      : trees_(trees), reference_(std::move(reference)), tree_(std::move(tree)), reflections_(std::move(reflections)) {}
+  /// Throws unless it is a branch.
+  void CheckWritable() const;
+};
 
-  const Reference& reference() const { return reference_; }
-  const std::vector<Reflection>& reflections() const { return *reflections_; }
-  /// Null if there is no such key.
-  ContentPtr Find(const std::string& key) const { return trees_.Find(tree_, key); }
-  Changes All() const;
-
- private:
-  friend class Catalog;
-
-  Trees& trees_;
-  Reference reference_;
-  ObjectId tree_;
-  Reflections reflections_;
+/// What a writer wants to commit on top of a branch's head.
+struct Proposal {
+  Changes changes;
+  std::string message;
+  ObjectId merged;  ///< The second parent, if any.
 };
 
 /// References and commits, as in Nessie. Thread-safe; any number of processes may share one store.
 class Catalog {
  public:
-  /// A new store gets the branch `main` with the schema `main`.
-  explicit Catalog(std::unique_ptr<Store> store);
+  /// A new store gets the branch `main` with the schema `main`. Commits are made in the name of `author`.
+  Catalog(std::unique_ptr<Store> store, Pins& pins, std::string author);
 
-  /// The reference as it is now. While it is unchanged, this is the same object.
-  std::shared_ptr<const State> Read(const std::string& reference);
+  Store& store() { return *store_; }
+  Pins& pins() { return pins_; }
 
-  /// Commits what `changes_to` returns for the branch's head, asking again whenever another writer got there first.
-  /// If it throws, nothing is committed.
-  void Commit(const std::string& branch, const std::string& message,
-              const std::function<Changes(const State& head)>& changes_to);
+  /// A branch or a tag as it is now, or a commit by its hash or the start of it.
+  State Read(const std::string& name, std::optional<ReferenceKind> kind = std::nullopt);
+  /// As `Read`, for a name that the store lists. Nothing if it has been dropped.
+  std::optional<State> Find(const std::string& name);
+  /// Nothing if a vacuum has given up the commit's files.
+  std::optional<State> ReadCommit(const ObjectId& id);
+  catalog::Commit GetCommit(const ObjectId& id);
+  /// They can be listed even after their files are gone.
+  Contents ContentsOf(const ObjectId& commit) { return {trees_, GetCommit(commit).tree}; }
 
-  void EditReflections(const std::string& reference, const std::string& dataset_id, const ReflectionEdit& edit) {
-    store_->EditReflections(reference, dataset_id, edit);
-  }
+  /// Commits what `propose` returns for the branch's head, asking again whenever another writer got there first. If it
+  /// throws or returns nothing, nothing is committed. Returns the branch's commit afterwards.
+  ObjectId Commit(const std::string& branch, const std::function<std::optional<Proposal>(const State& head)>& propose);
+
+  /// False if the name is taken.
+  bool Create(const std::string& name, ReferenceKind kind, const State& at);
+  // These are false, with nothing changed, if the reference has moved since it was read.
+  bool Assign(const State& reference, const State& to);
+  bool Drop(const State& reference);
+
+  /// Fails with `kConflict` if the reference no longer has the dataset under its name.
+  void EditReflections(const std::string& reference, const Content& dataset, const ReflectionEdit& edit);
 
  private:
-  bool TryCommit(const State& head, const std::string& message, const Changes& changes);
+  /// What a reference was when it was last read.
+  struct Known {
+    Reference reference;
+    ObjectId tree;
+    std::shared_ptr<const std::vector<Reflection>> reflections;
+  };
+
+  /// Null if the commit is no longer retained.
+  Pin PinCommit(const ObjectId& id);
+  ObjectId CommitStartingWith(const std::string& digits, std::optional<ReferenceKind> kind);
+  std::optional<ObjectId> TryCommit(const State& head, const Proposal& proposal);
 
   std::unique_ptr<Store> store_;
+  Pins& pins_;
+  std::string author_;
   Trees trees_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const State>> latest_;
+  std::map<std::string, Known> known_;
 };
 
 }  // namespace mirrorlake::catalog

@@ -27,4 +27,10 @@ struct Content {
 
 using ContentPtr = std::shared_ptr<const Content>;
 
+/// A schema is only its name, so two branches that each create it create the same one.
+ContentPtr NewSchema(const std::string& name);
+
+/// In lower case.
+std::string_view NameOf(ContentKind kind);
+
 }  // namespace mirrorlake::catalog

@@ -35,7 +35,7 @@ static void from_json(const json& in, PartitionTerm& term) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Content, kind, id, schema, name, definition)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, parents, tree, time_ms, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, parents, tree, time_us, author, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, partition_by, sort_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, column, by_day)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measure, column, kinds)

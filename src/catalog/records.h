@@ -16,9 +16,11 @@ namespace mirrorlake::catalog {
 using ObjectId = std::string;
 
 struct Commit {
-  std::vector<ObjectId> parents;
-  ObjectId tree;  ///< Empty if there are no contents.
-  std::int64_t time_ms = 0;
+  std::vector<ObjectId> parents;  ///< The branch's own first, then the merged one.
+  ObjectId tree;                  ///< Empty if there are no contents.
+  /// Later than each parent's even if the clock was set back, so it orders any walk over commits.
+  std::int64_t time_us = 0;
+  std::string author;
   std::string message;
 };
 

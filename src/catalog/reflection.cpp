@@ -17,4 +17,10 @@ std::string_view NameOf(MeasureKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
+void Reflection::FollowDataset(const std::string& new_key) {
+  if (auto input = materialization.inputs.extract(dataset_key))
+    materialization.inputs[new_key] = std::move(input.mapped());
+  dataset_key = new_key;
+}
+
 }  // namespace mirrorlake::catalog

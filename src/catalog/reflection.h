@@ -87,6 +87,7 @@ struct Materialization {
   /// A digest of the bound definition, the settings that change its values, and its inputs' data versions.
   std::string fingerprint;
   /// The data version of each input table by its key, which tells most stale materializations without binding them.
+  /// A table of another reference than the reflection's has that reference's name before its key.
   std::map<std::string, std::string> inputs;
   Signature signature;
   std::vector<JoinCount> joins;
@@ -112,6 +113,9 @@ struct Reflection {
   std::int64_t failures = 0;  ///< Since the last build that succeeded.
   std::string last_failure;
   Materialization materialization;
+
+  /// After a rename.
+  void FollowDataset(const std::string& new_key);
 };
 
 }  // namespace mirrorlake::catalog

@@ -9,7 +9,7 @@ namespace mirrorlake::catalog {
 namespace {
 
 constexpr int kApplicationId = 0x4D4C414B;  // "MLAK"
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 constexpr std::chrono::milliseconds kLockTimeout = std::chrono::minutes(1);
 
 int Number(SQLite::Database& database, const char* query) { return database.execAndGet(query).getInt(); }
@@ -55,9 +55,20 @@ void SqliteFile::Prepare(const char* schema) {
   if (Number(database, "PRAGMA application_id") != kApplicationId) {
     Fail(ErrorKind::kInvalid, "{} belongs to another program, so its folder is not a lake", path_.string());
   }
-  if (const int version = Number(database, "PRAGMA user_version"); version > kFormatVersion) {
-    Fail(ErrorKind::kUnsupported, "{} has lake format version {}, from a newer Mirrorlake; this one reads up to {}",
-         path_.string(), version, kFormatVersion);
+  if (const int version = Number(database, "PRAGMA user_version"); version != kFormatVersion) {
+    Fail(ErrorKind::kUnsupported, "{} has lake format version {}, from {} Mirrorlake; this one reads version {}",
+         path_.string(), version, version > kFormatVersion ? "a newer" : "an unreleased", kFormatVersion);
+  }
+}
+
+void SqliteFile::Commit(SQLite::Transaction& transaction) const {
+  try {
+    transaction.commit();
+  } catch (const SQLite::Exception& failure) {
+    // Once the log holds the whole transaction, recovery will replay it, whatever failed afterwards.
+    const int code = failure.getExtendedErrorCode();
+    if (code == SQLITE_FULL || code == SQLITE_IOERR_WRITE) throw;
+    Fail(ErrorKind::kInDoubt, "{}. The change may or may not have been saved", Translate(failure).what());
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "base/error.h"
 #include "base/file_system.h"
@@ -27,7 +28,19 @@ class SqliteFile {
     }
   }
 
+  /// As `Use`, in a transaction that is committed if `work` returns.
+  template <class Work>
+  auto Change(const Work& work) {
+    return Use([&](SQLite::Database& database) {
+      SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
+      auto result = work(database);
+      Commit(transaction);
+      return result;
+    });
+  }
+
  private:
+  void Commit(SQLite::Transaction& transaction) const;
   void Prepare(const char* schema);
   Error Translate(const SQLite::Exception& failure) const;
 
@@ -43,6 +56,17 @@ int Execute(SQLite::Database& database, const char* sql, const Parameters&... pa
   int position = 0;
   (statement.bind(++position, parameters), ...);
   return statement.exec();
+}
+
+/// What `read` makes of each row of a query with these parameters.
+template <class Read, class... Parameters>
+auto Query(SQLite::Database& database, const Read& read, const std::string& sql, const Parameters&... parameters) {
+  SQLite::Statement statement(database, sql);
+  [[maybe_unused]] int position = 0;
+  (statement.bind(++position, parameters), ...);
+  std::vector<decltype(read(statement))> rows;
+  while (statement.executeStep()) rows.push_back(read(statement));
+  return rows;
 }
 
 }  // namespace mirrorlake::catalog

@@ -6,115 +6,217 @@
 namespace mirrorlake::catalog {
 namespace {
 
-constexpr const char* kSchema = R"sql(
-  CREATE TABLE refs (name TEXT PRIMARY KEY, kind TEXT NOT NULL DEFAULT 'branch', head TEXT NOT NULL,
-                     reflections_version INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
-  CREATE TABLE objects (id TEXT PRIMARY KEY, body TEXT NOT NULL);
-  CREATE TABLE reflections (id TEXT PRIMARY KEY, ref TEXT NOT NULL, dataset_id TEXT NOT NULL, body TEXT NOT NULL);
-  CREATE INDEX reflections_by_dataset ON reflections (ref, dataset_id);
-)sql";
+using SQLite::Database;
 
-std::vector<Reflection> ReadReflections(SQLite::Statement& query) {
-  std::vector<Reflection> reflections;
-  while (query.executeStep()) reflections.push_back(Decode<Reflection>(query.getColumn(0).getString()));
-  return reflections;
+constexpr const char* kSchema = R"sql(
+  CREATE TABLE refs (name TEXT PRIMARY KEY, kind TEXT NOT NULL, head TEXT NOT NULL,
+                     reflections_version INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE objects (id TEXT PRIMARY KEY, body TEXT NOT NULL);
+  CREATE TABLE commits (id TEXT PRIMARY KEY, is_retained INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE reflections (id TEXT PRIMARY KEY, ref TEXT NOT NULL, dataset_id TEXT NOT NULL,
+                            materialization TEXT NOT NULL, digest TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE INDEX reflections_by_dataset ON reflections (ref, dataset_id);
+  CREATE INDEX reflections_by_materialization ON reflections (materialization);
+  CREATE TABLE materializations (id TEXT PRIMARY KEY, retired INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE INDEX materializations_by_retirement ON materializations (retired);
+)sql";
+const std::string kReferences =
+    "SELECT name, kind, head, reflections_version, (SELECT value FROM counters WHERE name = 'epoch') FROM refs ";
+
+Reference ReferenceOf(SQLite::Statement& row) {
+  Reference reference{.name = row.getColumn(0),
+                      .kind = ReferenceKind::kCommit,
+                      .commit = row.getColumn(2),
+                      .reflections_version = row.getColumn(3).getInt64(),
+                      .read_at = row.getColumn(4).getInt64()};
+  for (const ReferenceKind kind : {ReferenceKind::kBranch, ReferenceKind::kTag}) {
+    if (row.getColumn(1).getString() == NameOf(kind)) reference.kind = kind;
+  }
+  return reference;
 }
 
-void NoteReflectionChange(SQLite::Database& database, const std::string& reference) {
-  Execute(database, "UPDATE refs SET reflections_version = reflections_version + 1 WHERE name = ?", reference);
+std::string FirstText(SQLite::Statement& row) { return row.getColumn(0); }
+
+std::int64_t Raise(Database& database, const std::string& counter, std::int64_t floor, std::int64_t count) {
+  return Query(
+      database, [](SQLite::Statement& row) { return row.getColumn(0).getInt64(); },
+      "INSERT INTO counters VALUES (?1, ?2 + ?3) ON CONFLICT DO UPDATE SET value = max(value, ?2) + ?3 RETURNING value",
+      counter, floor, count)[0];
+}
+
+Epoch NextEpoch(Database& database) { return Raise(database, "epoch", 0, 1); }
+
+/// The id of the materialization whose files are the reflection's, if it has any of its own.
+std::string OwnedBy(const Reflection& reflection) {
+  return reflection.definition.kind == ReflectionKind::kExternal ? "" : reflection.materialization.id;
 }
 
 class SqliteStore final : public Store {
  public:
   explicit SqliteStore(const Path& path) : path_(path), file_(path, kSchema) {
-    file_.Use([&](SQLite::Database& database) {
+    file_.Use([&](Database& database) {
       database.exec("PRAGMA synchronous = FULL");
-      get_reference_ =
-          std::make_unique<SQLite::Statement>(database, "SELECT head, reflections_version FROM refs WHERE name = ?");
+      get_reference_ = std::make_unique<SQLite::Statement>(database, kReferences + "WHERE name = ?");
     });
   }
 
   std::optional<Reference> GetReference(const std::string& name) override {
-    return file_.Use([&](SQLite::Database&) {
-      SQLite::Statement& query = *get_reference_;
-      query.tryReset();
-      query.bind(1, name);
-      std::optional<Reference> reference;
-      while (query.executeStep()) {
-        reference = {.name = name, .commit = query.getColumn(0), .reflections_version = query.getColumn(1).getInt64()};
-      }
-      return reference;
-    });
+    return file_.Use([&](Database&) { return Find(name); });
   }
 
+  std::vector<Reference> ListReferences() override { return Select(ReferenceOf, kReferences + "ORDER BY name"); }
+
   std::string GetObject(const ObjectId& id) override {
-    const std::string body = file_.Use([&](SQLite::Database& database) {
-      SQLite::Statement query(database, "SELECT body FROM objects WHERE id = ?");
-      query.bind(1, id);
-      return query.executeStep() ? query.getColumn(0).getString() : "";
-    });
-    if (Digest::Of(body).Hex() != id)
-      Fail(ErrorKind::kCorrupt, "Cannot use {}: object {} is damaged", path_.string(), id);
-    return body;
+    std::vector<std::string> found = Select(FirstText, "SELECT body FROM objects WHERE id = ?", id);
+    return Checked(found.empty() ? "" : std::move(found[0]), id);
   }
 
   bool CompareAndSwap(const ReferenceUpdate& update) override {
-    return file_.Use([&](SQLite::Database& database) {
-      SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
-      const int moved =
-          update.expected.empty()
-              ? Execute(database, "INSERT OR IGNORE INTO refs (name, head) VALUES (?, ?)", update.name, update.commit)
-              : Execute(database, "UPDATE refs SET head = ? WHERE name = ? AND head = ?", update.commit, update.name,
-                        update.expected);
-      if (moved == 0) return false;
-      for (const auto& [id, body] : update.objects) {
+    return file_.Change([&](Database& database) {
+      const std::optional<Reference> now = Find(update.name);
+      if (now ? now->commit != update.expected || now->kind != update.kind : !update.expected.empty()) return false;
+      for (const auto& [id, body] : update.objects)
         Execute(database, "INSERT OR IGNORE INTO objects VALUES (?, ?)", id, body);
+      if (update.commit.empty()) {
+        Replace(database, update.name, ReflectionsOf(database, update.name), {});
+        Execute(database, "DELETE FROM refs WHERE name = ?", update.name);
+        return true;
       }
-      for (const std::string& dataset : update.dropped_datasets) {
-        if (Execute(database, "DELETE FROM reflections WHERE ref = ? AND dataset_id = ?", update.name, dataset) > 0) {
-          NoteReflectionChange(database, update.name);
-        }
+      Point(database, {update.name, update.kind, update.commit, now ? now->reflections_version : NextEpoch(database)});
+      for (const auto& [dataset, key] : update.moved_datasets) {
+        const std::vector<Reflection> before = ReflectionsOf(database, update.name, dataset);
+        std::vector<Reflection> after = key.empty() ? std::vector<Reflection>() : before;
+        for (Reflection& reflection : after) reflection.FollowDataset(key);
+        if (!before.empty()) Replace(database, update.name, before, after);
       }
-      transaction.commit();
       return true;
     });
   }
 
-  std::vector<Reflection> GetReflections(const std::string& reference) override {
-    return file_.Use([&](SQLite::Database& database) {
-      SQLite::Statement query(database, "SELECT body FROM reflections WHERE ref = ? ORDER BY rowid");
-      query.bind(1, reference);
-      return ReadReflections(query);
+  std::map<ObjectId, bool> FindCommits(const std::string& prefix) override {
+    const auto read = [](SQLite::Statement& row) { return std::pair(FirstText(row), row.getColumn(1).getInt() != 0); };
+    const auto found = Select(read, "SELECT id, is_retained FROM commits WHERE id >= ?1 AND id < ?1 || 'g'", prefix);
+    return {found.begin(), found.end()};
+  }
+
+  void Expire(const std::vector<ObjectId>& commits) override {
+    file_.Change([&](Database& database) {
+      for (const ObjectId& id : commits) Execute(database, "UPDATE commits SET is_retained = 0 WHERE id = ?", id);
+      database.exec("UPDATE commits SET is_retained = 1 WHERE id IN (SELECT head FROM refs)");
+      // Any write also settles a commit that is in doubt: it overwrites what recovery might have replayed.
+      return NextEpoch(database);
     });
   }
 
-  void EditReflections(const std::string& reference, const std::string& dataset_id,
-                       const ReflectionEdit& edit) override {
-    file_.Use([&](SQLite::Database& database) {
-      SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
-      SQLite::Statement query(database, "SELECT body FROM reflections WHERE ref = ? AND dataset_id = ? ORDER BY rowid");
-      query.bind(1, reference);
-      query.bind(2, dataset_id);
-      std::vector<Reflection> reflections = ReadReflections(query);
-      std::map<std::string, std::string> before;
-      for (const Reflection& reflection : reflections) before[reflection.id] = Encode(reflection);
+  std::int64_t Reserve(const std::string& counter, std::int64_t floor, std::int64_t count) override {
+    return file_.Change([&](Database& database) { return Raise(database, counter, floor, count); });
+  }
 
-      edit(reflections);
+  std::vector<Reflection> GetReflections(const std::string& reference) override {
+    return file_.Use([&](Database& database) { return ReflectionsOf(database, reference); });
+  }
 
-      for (const Reflection& reflection : reflections) {
-        if (const std::string body = Encode(reflection); body != before[reflection.id]) {
-          Execute(database, "INSERT INTO reflections VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET body = ?4",
-                  reflection.id, reference, dataset_id, body);
-        }
-        before.erase(reflection.id);
-      }
-      for (const auto& [id, body] : before) Execute(database, "DELETE FROM reflections WHERE id = ?", id);
-      NoteReflectionChange(database, reference);
-      transaction.commit();
+  std::vector<std::string> ReferencesWithReflections(const std::optional<std::string>& dataset_id) override {
+    return Select(FirstText, "SELECT DISTINCT ref FROM reflections WHERE ? IN ('', dataset_id) ORDER BY ref",
+                  dataset_id.value_or(""));
+  }
+
+  bool EditReflections(const Reference& reference, const std::string& dataset_id, const ReflectionEdit& edit) override {
+    return file_.Change([&](Database& database) {
+      const std::optional<Reference> now = Find(reference.name);
+      if (now ? now->commit != reference.commit : reference.kind != ReferenceKind::kCommit) return false;
+      if (!now) Point(database, reference);
+      const std::vector<Reflection> before = ReflectionsOf(database, reference.name, dataset_id);
+      std::vector<Reflection> after = before;
+      edit(after);
+      Replace(database, reference.name, before, after);
+      Execute(database,
+              "DELETE FROM refs WHERE name = ?1 AND kind = 'commit'"
+              " AND NOT EXISTS (SELECT 1 FROM reflections WHERE ref = ?1)",
+              reference.name);
+      return true;
+    });
+  }
+
+  std::vector<StoredMaterialization> ListMaterializations(bool only_retired) override {
+    const auto read = [](SQLite::Statement& row) {
+      return StoredMaterialization{FirstText(row), row.getColumn(1).getInt64()};
+    };
+    return Select(read, "SELECT id, retired FROM materializations WHERE retired >= ?", only_retired ? 1 : 0);
+  }
+
+  bool Forget(const StoredMaterialization& retired) override {
+    return file_.Change([&](Database& database) {
+      return Execute(database, "DELETE FROM materializations WHERE id = ? AND retired = ?", retired.id,
+                     retired.retired) > 0;
     });
   }
 
  private:
+  template <class Read, class... Parameters>
+  std::vector<std::invoke_result_t<Read, SQLite::Statement&>> Select(const Read& read, const std::string& sql,
+                                                                     const Parameters&... parameters) {
+    return file_.Use([&](Database& database) { return Query(database, read, sql, parameters...); });
+  }
+
+  std::string Checked(std::string body, const std::string& digest) const {
+    if (Digest::Of(body).Hex() != digest)
+      Fail(ErrorKind::kCorrupt, "Cannot use {}: record {} is damaged", path_.string(), digest);
+    return body;
+  }
+
+  std::optional<Reference> Find(const std::string& name) {
+    SQLite::Statement& query = *get_reference_;
+    query.tryReset();
+    query.bind(1, name);
+    std::optional<Reference> reference;
+    while (query.executeStep()) reference = ReferenceOf(query);
+    return reference;
+  }
+
+  static void Point(Database& database, const Reference& reference) {
+    Execute(database, "INSERT OR REPLACE INTO refs VALUES (?, ?, ?, ?)", reference.name,
+            std::string(NameOf(reference.kind)), reference.commit, reference.reflections_version);
+    Execute(database, "INSERT OR REPLACE INTO commits VALUES (?, 1)", reference.commit);
+  }
+
+  /// Those of one dataset, or of all.
+  std::vector<Reflection> ReflectionsOf(Database& database, const std::string& reference,
+                                        const std::string& dataset_id = "") const {
+    const auto read = [&](SQLite::Statement& row) {
+      return Decode<Reflection>(Checked(row.getColumn(0), row.getColumn(1)));
+    };
+    return Query(database, read,
+                 "SELECT body, digest FROM reflections WHERE ref = ? AND ? IN ('', dataset_id) ORDER BY rowid",
+                 reference, dataset_id);
+  }
+
+  static void Replace(Database& database, const std::string& reference, const std::vector<Reflection>& before,
+                      const std::vector<Reflection>& after) {
+    const Epoch epoch = NextEpoch(database);
+    std::map<std::string, std::string> gone;
+    for (const Reflection& reflection : before) gone[reflection.id] = Encode(reflection);
+    for (const Reflection& reflection : after) {
+      const std::string body = Encode(reflection);
+      const auto old = gone.extract(reflection.id);
+      if (old && old.mapped() == body) continue;
+      Execute(database,
+              "INSERT INTO reflections VALUES (?, ?, ?, ?4, ?5, ?6)"
+              " ON CONFLICT DO UPDATE SET materialization = ?4, digest = ?5, body = ?6",
+              reflection.id, reference, reflection.dataset_id, OwnedBy(reflection), Digest::Of(body).Hex(), body);
+      Execute(database, "INSERT OR REPLACE INTO materializations SELECT ?1, 0 WHERE ?1 <> ''", OwnedBy(reflection));
+    }
+    for (const auto& [id, body] : gone) Execute(database, "DELETE FROM reflections WHERE id = ?", id);
+    for (const Reflection& reflection : before) {
+      Execute(database,
+              "UPDATE materializations SET retired = ?1 WHERE id = ?2"
+              " AND NOT EXISTS (SELECT 1 FROM reflections WHERE materialization = ?2)",
+              epoch, OwnedBy(reflection));
+    }
+    Execute(database, "UPDATE refs SET reflections_version = ? WHERE name = ?", epoch, reference);
+  }
+
   Path path_;
   SqliteFile file_;
   std::unique_ptr<SQLite::Statement> get_reference_;

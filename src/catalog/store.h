@@ -7,45 +7,72 @@
 #include <vector>
 
 #include "catalog/records.h"
+#include "catalog/version.h"
 
 namespace mirrorlake::catalog {
 
+/// Counts the changes to the reflections of all references, and the making of references.
+using Epoch = std::int64_t;
+
 struct Reference {
   std::string name;
+  ReferenceKind kind = ReferenceKind::kBranch;
   ObjectId commit;
-  /// Rises with each change to the reference's reflections.
-  std::int64_t reflections_version = 0;
+  Epoch reflections_version = 0;  ///< That of the last change to its reflections.
+  Epoch read_at = 0;
 };
 
 using Objects = std::map<ObjectId, std::string>;
 
 struct ReferenceUpdate {
   std::string name;
+  ReferenceKind kind = ReferenceKind::kBranch;
   ObjectId expected;  ///< Empty to create the reference.
-  ObjectId commit;
+  ObjectId commit;    ///< Empty to drop it, with its reflections.
   Objects objects;
-  /// The ids of datasets that the commit drops, whose reflections go with them.
-  std::vector<std::string> dropped_datasets;
+  /// By id, the new keys of datasets that are renamed. Their reflections follow, or go if the key is empty.
+  std::map<std::string, std::string> moved_datasets;
 };
 
 /// Changes the reflections of one dataset in place. If it throws, nothing changes.
 using ReflectionEdit = std::function<void(std::vector<Reflection>&)>;
+
+/// A materialization whose files we wrote. Reflections of several references may share it.
+struct StoredMaterialization {
+  std::string id;
+  Epoch retired = 0;  ///< When the last of them let go of it. Zero before that.
+};
 
 /// Where a catalog lives. Thread-safe, and shared between processes. Each write is atomic, and durable on return.
 class Store {
  public:
   virtual ~Store() = default;
 
-  /// Called for every statement, so it must be cheap.
+  /// Called for every statement, so it must be cheap. A commit is a reference here only while it has reflections.
   virtual std::optional<Reference> GetReference(const std::string& name) = 0;
+  /// By name.
+  virtual std::vector<Reference> ListReferences() = 0;
   virtual std::string GetObject(const ObjectId& id) = 0;
   /// The one commit point. False, with nothing changed, if the reference is no longer at `expected`.
   virtual bool CompareAndSwap(const ReferenceUpdate& update) = 0;
 
+  /// By hash, whether each commit whose hash starts so is still retained.
+  virtual std::map<ObjectId, bool> FindCommits(const std::string& prefix) = 0;
+  /// Gives up these commits' files, unless a reference is at them by now. The commits themselves stay in the log.
+  virtual void Expire(const std::vector<ObjectId>& commits) = 0;
+  /// Takes `count` numbers above `floor` that the counter has never given, and returns the last.
+  virtual std::int64_t Reserve(const std::string& counter, std::int64_t floor, std::int64_t count) = 0;
+
   /// In the order of their creation.
   virtual std::vector<Reflection> GetReflections(const std::string& reference) = 0;
-  virtual void EditReflections(const std::string& reference, const std::string& dataset_id,
+  /// Those that have any, or any on this dataset.
+  virtual std::vector<std::string> ReferencesWithReflections(const std::optional<std::string>& dataset_id) = 0;
+  /// False, with nothing changed, if the reference has moved since it was read.
+  virtual bool EditReflections(const Reference& reference, const std::string& dataset_id,
                                const ReflectionEdit& edit) = 0;
+  virtual std::vector<StoredMaterialization> ListMaterializations(bool only_retired) = 0;
+  /// False if a reflection has taken it up again since it was listed.
+  virtual bool Forget(const StoredMaterialization& retired) = 0;
 };
 
 }  // namespace mirrorlake::catalog

@@ -48,6 +48,18 @@ void Trees::CollectAll(const ObjectId& root, Changes& contents) {
   for (const ObjectId& child : node->children) CollectAll(child, contents);
 }
 
+void Trees::CollectUnshared(const ObjectId& one, const ObjectId& other, Changes& contents) {
+  if (one == other) return;
+  const auto left = Load(one);
+  const auto right = Load(other);
+  if (left->children.empty() || right->children.empty()) {
+    CollectAll(one, contents);
+    CollectAll(other, contents);
+    return;
+  }
+  for (std::size_t i = 0; i < kFanOut; ++i) CollectUnshared(left->children.at(i), right->children.at(i), contents);
+}
+
 ObjectId Trees::Apply(const ObjectId& root, const Changes& changes, Objects& created, int depth) {
   if (changes.empty()) return root;
   TreeNode node = *Load(root);

@@ -20,6 +20,8 @@ class Trees {
 
   ContentPtr Find(ObjectId root, const std::string& key);
   void CollectAll(const ObjectId& root, Changes& contents);
+  /// Collects the contents of the leaves that two trees do not have in common.
+  void CollectUnshared(const ObjectId& one, const ObjectId& other, Changes& contents);
   /// Returns the new root, and adds the nodes that must be stored to `created`.
   ObjectId Apply(const ObjectId& root, const Changes& changes, Objects& created, int depth = 0);
 

@@ -6,13 +6,13 @@
 
 #include "base/text.h"
 #include "cli/line_editor.h"
+#include "cli/unicode.h"
 #include "sql/secrets.h"
 #include "sql/splitter.h"
 
 namespace mirrorlake::cli {
 namespace {
 
-constexpr const char* kPrompt = "lake> ";
 constexpr const char* kContinuation = "  ... ";
 constexpr const char* kGreeting = "Mirrorlake " MIRRORLAKE_VERSION ". End statements with ; and type .help for help.\n";
 constexpr const char* kHelp = R"(Statements are DuckDB's SQL. They may span lines, and end with a semicolon.
@@ -22,6 +22,7 @@ constexpr const char* kHelp = R"(Statements are DuckDB's SQL. They may span line
   ALTER TABLE t CREATE RAW REFLECTION r USING DISPLAY (*) PARTITION BY (month(b)) LOCALSORT BY (a);
   ALTER TABLE t REFRESH REFLECTIONS;
   EXPLAIN REFLECTIONS SELECT ...;
+  CREATE BRANCH dev;  USE BRANCH dev;  SHOW DIFF main dev;  MERGE BRANCH dev INTO main;
   SHOW TABLES;  FROM sys.reflections;  FROM sys.jobs_recent;
 
 Ctrl-C cancels a statement, Ctrl-R searches the history, and Ctrl-D or .quit leaves.
@@ -69,7 +70,8 @@ void Converse(Session& session) {
   Entry entry;
   while (true) {
     const bool is_pending = entry.splitter.pending();
-    const LineEditor::Input input = editor.Read(is_pending ? kContinuation : kPrompt);
+    const LineEditor::Input input =
+        editor.Read(is_pending ? kContinuation : std::format("lake@{}> ", Printable(session.reference())));
     if (input.outcome != LineEditor::Outcome::kLine) {
       WriteToStandardError("\n");
       if (input.outcome == LineEditor::Outcome::kEnd) return;

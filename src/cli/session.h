@@ -15,6 +15,7 @@ class Session {
  public:
   Session(Lake& lake, const Options& options, bool interactive);
 
+  const std::string& reference() const { return connection_.reference(); }
   /// False if the statement failed. Its answer is flushed either way. Throws `OutputFailure`.
   bool Run(std::string_view statement);
 

@@ -23,37 +23,24 @@
 namespace mirrorlake::engine {
 namespace {
 
-ErrorKind KindOf(ExceptionType type) {
-  switch (type) {
-    case ExceptionType::NOT_IMPLEMENTED: return ErrorKind::kUnsupported;
-    case ExceptionType::INTERRUPT: return ErrorKind::kCancelled;
-    case ExceptionType::IO: return ErrorKind::kIo;
-    case ExceptionType::INTERNAL:
-    case ExceptionType::FATAL: return ErrorKind::kInternal;
-    default: return ErrorKind::kInvalid;
-  }
-}
-
-DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables) {
+DuckDB Start(const Path& scratch, const shared_ptr<OpenLake>& lake) {
   // ICU's first calendar takes a tenth of a process's start, so another core makes it meanwhile.
   const std::jthread warm_up([] {
     UErrorCode status = U_ZERO_ERROR;
     ucal_close(ucal_open(nullptr, 0, nullptr, UCAL_DEFAULT, &status));
   });
-  // Made only if a query spills, and one for each process.
-  const Path scratch = root / ("spill-" + NewUuid());
   DBConfig config;
   config.options.database_type = kStorageType;
   config.options.temporary_directory = scratch;
   config.options.load_extensions = false;
 
-  config.file_system = GuardedFileSystem(root, scratch);
+  config.file_system = GuardedFileSystem(lake->root(), scratch);
   // We cache decoded columns instead of files, and download nothing.
   for (const char* setting :
        {"enable_external_file_cache", "autoinstall_known_extensions", "autoload_known_extensions"}) {
     config.SetOptionByName(setting, Value::BOOLEAN(false));
   }
-  RegisterCatalog(config, make_shared_ptr<OpenLake>(root, catalog, std::move(system_tables), IsFresh));
+  RegisterCatalog(config, lake);
 
   DuckDB duck(kCatalogName, &config);
   for (const char* built_in : {"core_functions", "parquet", "json", "icu", "jemalloc"})
@@ -66,6 +53,9 @@ DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTabl
   ExtensionLoader loader(*duck.instance, kStorageType);
   loader.RegisterFunction(LakeScan());
   loader.RegisterFunction(SystemScan());
+  for (const SystemTable& table : lake->system_tables()) {
+    if (table.is_function) loader.RegisterFunction(SystemFunction(table));
+  }
   loader.RegisterFunction(FinishAverage());
   RegisterStateAggregates(loader);
   return duck;
@@ -73,13 +63,11 @@ DuckDB Start(const Path& root, catalog::Catalog& catalog, std::vector<SystemTabl
 
 }  // namespace
 
-void Rethrow(const ErrorData& error) {
-  const bool is_untyped = error.Type() == ExceptionType::INVALID;
-  throw Error(KindOf(error.Type()), is_untyped ? error.RawMessage() : error.Message());
+Database::Database(const Path& root, const Path& scratch, catalog::Catalog& catalog,
+                   std::vector<SystemTable> system_tables) {
+  const auto lake = make_shared_ptr<OpenLake>(root, catalog, std::move(system_tables), HealthOf);
+  parts_ = WithOurErrors([&] { return std::make_unique<Parts>(lake, Start(scratch, lake)); });
 }
-
-Database::Database(const Path& root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables)
-    : parts_(WithOurErrors([&] { return std::make_unique<Parts>(Start(root, catalog, std::move(system_tables))); })) {}
 
 Database::~Database() = default;
 

@@ -1,29 +1,15 @@
 #pragma once
 
-#include "engine/common/duck.h"
+#include "engine/catalog/open_lake.h"
 #include "engine/engine.h"
 #include "engine/small/worker_gate.h"
 
 namespace mirrorlake::engine {
 
 struct Database::Parts {
+  shared_ptr<OpenLake> lake;
   DuckDB duck;
   WorkerGate gate{*duck.instance};
 };
-
-/// Throws the `Error` that stands for one of DuckDB's.
-[[noreturn]] void Rethrow(const ErrorData& error);
-
-/// Runs `work`, from which any exception leaves as an `Error`.
-template <class Work>
-auto WithOurErrors(const Work& work) {
-  try {
-    return work();
-  } catch (const Error&) {
-    throw;
-  } catch (const std::exception& failure) {
-    Rethrow(ErrorData(failure));
-  }
-}
 
 }  // namespace mirrorlake::engine

@@ -11,17 +11,23 @@
 #include "base/staged_files.h"
 #include "catalog/catalog.h"
 #include "catalog/job.h"
+#include "catalog/merge.h"
 #include "engine/system_table.h"
+#include "iceberg/compaction.h"
 #include "rewrite/choice.h"
 
 /// The DuckDB adapter. This header and `system_table.h` are all that other layers see of it.
 namespace mirrorlake::engine {
 
+// Within the lake's folder.
+inline constexpr const char* kTablesFolder = "tables";
+inline constexpr const char* kReflectionsFolder = "reflections";
+
 /// A DuckDB instance whose default catalog is the lake. Thread-safe.
 class Database {
  public:
-  /// `root` is the lake's canonical path.
-  Database(const Path& root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables);
+  /// `root` is the lake's canonical path. The folder `scratch` is made only if a query spills.
+  Database(const Path& root, const Path& scratch, catalog::Catalog& catalog, std::vector<SystemTable> system_tables);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
@@ -46,9 +52,30 @@ struct RunOptions {
 /// What a reflection would be built from now.
 struct Binding {
   std::string fingerprint;
+  std::map<std::string, std::string> inputs;  ///< See `catalog::Materialization`.
   /// The functions, such as `random`, on which some of it depends, and which keep that part from being served.
   std::vector<std::string> unstable_functions;
   bool has_unstable_rows = false;
+};
+
+struct TableSummary {
+  struct Column {
+    FieldId id{};
+    std::string name;
+    std::string definition;  ///< What follows its name in CREATE TABLE.
+  };
+
+  std::string uuid;  ///< Field ids mean the same only under the same one.
+  std::int64_t rows = 0;
+  std::vector<Column> columns;
+  catalog::Layout layout;
+};
+
+/// The files that a compaction rewrote, and those that it made of them.
+struct Compacted {
+  std::int64_t data_files = 0;
+  std::int64_t delete_files = 0;
+  std::int64_t new_files = 0;
 };
 
 struct ReflectionVerdict {
@@ -63,6 +90,9 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
+
+  /// The one in use: the name of a branch or a tag, or a commit's whole hash. It may be set between statements.
+  std::string& reference();
 
   /// Runs DuckDB's SQL to its end, and adds what it read to `job`, even if it fails.
   std::unique_ptr<Rows> Run(const std::string& sql, const RunOptions& options, catalog::Job& job);
@@ -82,6 +112,17 @@ class Session {
   /// any.
   catalog::Materialization Verify(const catalog::Content& view, const catalog::ReflectionDefinition& definition,
                                   catalog::Job& job);
+
+  /// The version has no snapshot.
+  catalog::State Resolve(const catalog::Version& version);
+  /// A timestamp without a zone is in the session's.
+  std::int64_t MicrosOf(const std::string& timestamp);
+  /// It writes its files among `staged`.
+  catalog::TableMerger TableMerger(StagedFiles& staged);
+  TableSummary Summarize(const catalog::Content& table);
+  Compacted Optimize(const catalog::Content& table, const iceberg::Compaction& options, catalog::Job& job);
+  /// Gives a table the rows of an earlier version, and returns their number.
+  std::int64_t RollBack(const catalog::Content& table, const catalog::Version& to);
 
   bool InTransaction() const;
   void Interrupt() noexcept;

@@ -32,9 +32,11 @@ std::vector<DatasetColumn> ColumnsOf(ClientContext& context, CatalogEntry& entry
 }  // namespace
 
 Session::Session(Database& database, const std::string& reference)
-    : parts_(std::make_unique<Parts>(database.parts_->duck, database.parts_->gate, reference)) {}
+    : parts_(std::make_unique<Parts>(*database.parts_, reference)) {}
 
 Session::~Session() = default;
+
+std::string& Session::reference() { return parts_->state->reference; }
 
 std::unique_ptr<Rows> Session::Run(const std::string& sql, const RunOptions& options, catalog::Job& job) {
   StatementState& statement = parts_->Begin();
@@ -71,8 +73,7 @@ catalog::ContentPtr Session::FindDataset(const std::vector<std::string>& name) {
       dataset = LakeTransaction::Of(context).Find(
           catalog::KeyOf(catalog::ContentKind::kTable, entry.ParentSchema().name, entry.name));
     }
-    if (!dataset)
-      throw BinderException("%s is not a table or view of the lake, so it can have no reflections", Join(name, "."));
+    if (!dataset) throw BinderException("%s is not a table or view of the lake", Join(name, "."));
   });
   return dataset;
 }

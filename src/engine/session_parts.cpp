@@ -1,6 +1,7 @@
 #include "engine/session_parts.h"
 
 #include <duckdb/execution/executor.hpp>
+#include <duckdb/parser/statement/alter_statement.hpp>
 #include <duckdb/parser/statement/execute_statement.hpp>
 #include <duckdb/parser/statement/prepare_statement.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
@@ -15,6 +16,13 @@ constexpr std::chrono::milliseconds kProgressInterval{100};
 
 bool IsQuery(const SQLStatement& statement) {
   return statement.type == StatementType::SELECT_STATEMENT || statement.type == StatementType::EXECUTE_STATEMENT;
+}
+
+bool AddsColumn(const unique_ptr<SQLStatement>& statement) {
+  if (statement->type != StatementType::ALTER_STATEMENT) return false;
+  const AlterInfo& info = *statement->Cast<AlterStatement>().info;
+  return info.type == AlterType::ALTER_TABLE &&
+         info.Cast<AlterTableInfo>().alter_table_type == AlterTableType::ADD_COLUMN;
 }
 
 void AddToJob(const StatementState& statement, catalog::Job& job) {
@@ -34,16 +42,35 @@ void AddToJob(const StatementState& statement, catalog::Job& job) {
 
 }  // namespace
 
-Session::Parts::Parts(DuckDB& duck, WorkerGate& gate, const std::string& reference)
-    : connection(duck), context(*connection.context), state(make_shared_ptr<SessionState>(reference)), gate_(gate) {
+Session::Parts::Atomically::Atomically(Parts& parts) : parts_(parts), is_own_(parts.connection.IsAutoCommit()) {
+  if (is_own_) WithOurErrors([&] { parts.connection.BeginTransaction(); });
+}
+
+Session::Parts::Atomically::~Atomically() {
+  if (is_own_ && !parts_.connection.IsAutoCommit()) parts_.connection.Query("ROLLBACK");
+}
+
+void Session::Parts::Atomically::Commit() {
+  catalog::Job unused;
+  if (is_own_) parts_.Run("COMMIT", unused);
+}
+
+Session::Parts::Parts(Database::Parts& database, const std::string& reference)
+    : lake(*database.lake),
+      connection(database.duck),
+      context(*connection.context),
+      state(make_shared_ptr<SessionState>(reference)),
+      gate_(database.gate) {
   context.registered_state->Remove(SessionState::kKey);
   context.registered_state->Insert(SessionState::kKey, state);
 }
 
 unique_ptr<QueryResult> Session::Parts::Run(const std::string& sql, catalog::Job& job) {
   state->statement->hints = sql::ParseHints(sql);
+  vector<unique_ptr<SQLStatement>> statements = WithOurErrors([&] { return connection.ExtractStatements(sql); });
+  if (std::ranges::any_of(statements, AddsColumn)) return AddColumn(std::move(statements), job);
   unique_ptr<QueryResult> answer;
-  for (unique_ptr<SQLStatement>& statement : WithOurErrors([&] { return connection.ExtractStatements(sql); })) {
+  for (unique_ptr<SQLStatement>& statement : statements) {
     TrackHints(*statement);
     unique_ptr<QueryResult> result = Run(std::move(statement), job);
     if (!answer || result->properties.return_type != StatementReturnType::NOTHING) answer = std::move(result);
@@ -60,6 +87,21 @@ unique_ptr<QueryResult> Session::Parts::Run(unique_ptr<SQLStatement> statement, 
   if (const std::optional<Error>& failure = state->statement->commit_failure) throw Error(*failure);
   if (result->HasError()) Rethrow(result->GetErrorObject());
   return result;
+}
+
+/// For most defaults DuckDB adds the column without, updates every row, and then sets the default. A lake table can
+/// usually do without the update.
+unique_ptr<QueryResult> Session::Parts::AddColumn(vector<unique_ptr<SQLStatement>> steps, catalog::Job& job) {
+  std::erase_if(steps, [](const auto& step) { return step->type == StatementType::TRANSACTION_STATEMENT; });
+  StatementState& statement = *state->statement;
+  if (steps.size() > 1)
+    statement.added_default = steps.back()->Cast<AlterStatement>().info->Cast<SetDefaultInfo>().expression->Copy();
+  Atomically atomically(*this);
+  unique_ptr<QueryResult> answer = Run(std::move(steps[0]), job);
+  for (idx_t i = 1; statement.added_default && i < steps.size(); ++i) Run(std::move(steps[i]), job);
+  if (!statement.follow_up.empty()) Run(statement.follow_up, job);
+  atomically.Commit();
+  return answer;
 }
 
 void Session::Parts::TrackHints(const SQLStatement& statement) {

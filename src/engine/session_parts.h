@@ -1,12 +1,28 @@
 #pragma once
 
+#include "base/scoped_value.h"
 #include "engine/common/statement_state.h"
 #include "engine/database.h"
 
 namespace mirrorlake::engine {
 
 struct Session::Parts {
-  Parts(DuckDB& duck, WorkerGate& gate, const std::string& reference);
+  /// Makes several statements one transaction, unless one is open already. It is rolled back if it is not committed.
+  class Atomically {
+   public:
+    explicit Atomically(Parts& parts);
+    Atomically(const Atomically&) = delete;
+    Atomically& operator=(const Atomically&) = delete;
+    ~Atomically();
+
+    void Commit();
+
+   private:
+    Parts& parts_;
+    bool is_own_;
+  };
+
+  Parts(Database::Parts& database, const std::string& reference);
 
   /// Forgets the previous statement.
   StatementState& Begin() const { return *(state->statement = std::make_unique<StatementState>()); }
@@ -16,12 +32,14 @@ struct Session::Parts {
   /// Runs `work`, which binds names but runs no query, in the open transaction or one of its own.
   void Inspect(const std::function<void()>& work);
 
+  OpenLake& lake;
   duckdb::Connection connection;
   ClientContext& context;
   shared_ptr<SessionState> state;
   std::function<void(double)> report_progress;
 
  private:
+  unique_ptr<QueryResult> AddColumn(vector<unique_ptr<SQLStatement>> steps, catalog::Job& job);
   void TrackHints(const SQLStatement& statement);
   unique_ptr<QueryResult> Execute(unique_ptr<SQLStatement> statement);
   void ExecuteWithProgress(PendingQueryResult& pending);

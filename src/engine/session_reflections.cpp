@@ -11,20 +11,6 @@
 namespace mirrorlake::engine {
 namespace {
 
-/// Makes several queries see the lake at one moment. They change nothing in it.
-class Snapshot {
- public:
-  explicit Snapshot(duckdb::Connection& connection) : connection_(connection) {
-    WithOurErrors([&] { connection.BeginTransaction(); });
-  }
-  Snapshot(const Snapshot&) = delete;
-  Snapshot& operator=(const Snapshot&) = delete;
-  ~Snapshot() { connection_.Query("ROLLBACK"); }
-
- private:
-  duckdb::Connection& connection_;
-};
-
 /// Records what a materialization of the anchor is made from, with the counts of its joins.
 template <class Parts>
 catalog::Materialization Survey(Parts& parts, const Anchor& anchor, const catalog::Content& dataset,
@@ -65,6 +51,7 @@ Binding Session::Bind(const catalog::Content& dataset, const catalog::Reflection
     if (anchor.inputs().empty())
       throw NotImplementedException("%s can have no reflections, as it reads no table", dataset.FullName());
     binding.fingerprint = anchor.fingerprint();
+    binding.inputs = anchor.inputs();
     binding.has_unstable_rows = anchor.block().HasUnstableRows();
     if (binding.has_unstable_rows || std::ranges::any_of(anchor.block().outputs, &algebra::Node::unstable)) {
       std::ranges::copy(anchor.lifter().expressions().unstable_functions(),
@@ -77,7 +64,7 @@ Binding Session::Bind(const catalog::Content& dataset, const catalog::Reflection
 catalog::Materialization Session::Materialize(const catalog::Content& dataset,
                                               const catalog::ReflectionDefinition& definition, StagedFiles& staged,
                                               catalog::Job& job, bool may_use_reflections) {
-  const Snapshot snapshot(parts_->connection);
+  const Parts::Atomically at_one_moment(*parts_);
   std::optional<Anchor> anchor;
   parts_->Inspect([&] { anchor.emplace(parts_->context, dataset, definition); });
   catalog::Materialization record = WithOurErrors([&] { return Survey(*parts_, *anchor, dataset, definition, job); });
@@ -97,7 +84,7 @@ catalog::Materialization Session::Materialize(const catalog::Content& dataset,
 
 catalog::Materialization Session::Verify(const catalog::Content& view, const catalog::ReflectionDefinition& definition,
                                          catalog::Job& job) {
-  const Snapshot snapshot(parts_->connection);
+  const Parts::Atomically at_one_moment(*parts_);
   std::optional<Anchor> anchor;
   catalog::ContentPtr target;
   TablePtr table;

@@ -11,24 +11,37 @@ namespace mirrorlake::engine {
 
 inline constexpr const char* kSystemSchema = "sys";
 
+struct ReflectionHealth {
+  bool is_fresh = false;   ///< Its materialization holds just what its definition gives now.
+  std::string invalidity;  ///< Why its definition no longer binds, if it does not.
+};
+
 /// The lake as the scanning statement sees it.
 struct SystemView {
+  catalog::Catalog& catalog;
   const catalog::State& state;
-  /// Whether the reflection's materialization holds just what its definition gives now.
-  std::function<bool(const catalog::Reflection&)> is_fresh;
+  catalog::ContentPtr table;  ///< The argument of a function.
+  /// Of any reference. Null if it has been dropped.
+  std::function<const catalog::State*(const std::string&)> state_of;
+  std::function<ReflectionHealth(const catalog::State&, const catalog::Reflection&)> health_of;
+  /// A bound or a partition value, as SQL would print it.
+  std::function<std::string(const iceberg::Type&, const Scalar&)> text_of;
 };
 
 /// A read-only table of the schema `sys`, whose rows are made when it is scanned.
 struct SystemTable {
-  enum class Type : std::uint8_t { kText, kInteger, kReal, kBoolean, kTime, kTexts };
-  /// A `kTime` is milliseconds since 1970.
-  using Value = std::variant<std::monostate, std::string, std::int64_t, double, bool, std::vector<std::string>>;
+  enum class Type : std::uint8_t { kText, kInteger, kReal, kBoolean, kTime, kPreciseTime, kTexts, kMap };
+  using Map = std::map<std::string, std::string>;
+  /// A `kTime` is milliseconds since 1970, and a `kPreciseTime` microseconds.
+  using Value = std::variant<std::monostate, std::string, std::int64_t, double, bool, std::vector<std::string>, Map>;
   /// Columns past its end are NULL.
   using Row = std::vector<Value>;
 
   std::string name;
   std::vector<std::pair<std::string, Type>> columns;
   std::function<std::vector<Row>(const SystemView&)> rows;
+  /// Then it is not in `sys`, but is called with the name of a table.
+  bool is_function = false;
 };
 
 }  // namespace mirrorlake::engine

@@ -212,6 +212,17 @@ Node CompileStored(const std::string& schema) {
   }
 }
 
+Header TakeHeader(Decoder& container) {
+  if (!container.in.starts_with(kMagic)) Damaged("it is not an Avro file");
+  container.Take(kMagic.size());
+  Header header = {{"avro.codec", "null"}};
+  container.Runs([&] {
+    const std::string key(container.Bytes());
+    header[key] = container.Bytes();
+  });
+  return header;
+}
+
 }  // namespace
 
 bool Datum::IsNull() const { return std::holds_alternative<std::monostate>(value); }
@@ -259,14 +270,14 @@ std::string Write(const json& schema, Header header, const std::vector<Datum>& r
   return std::move(file.out);
 }
 
+Header ReadHeader(std::string_view file) {
+  Decoder container{file};
+  return TakeHeader(container);
+}
+
 void Read(std::string_view file, const std::function<void(const Datum&)>& visit) {
-  if (!file.starts_with(kMagic)) Damaged("it is not an Avro file");
-  Decoder container{file.substr(kMagic.size())};
-  Header header = {{"avro.codec", "null"}};
-  container.Runs([&] {
-    const std::string key(container.Bytes());
-    header[key] = container.Bytes();
-  });
+  Decoder container{file};
+  Header header = TakeHeader(container);
   const std::string_view sync = container.Take(kSyncSize);
   const std::string& codec = header["avro.codec"];
   if (codec != "null" && codec != "deflate") Fail(ErrorKind::kUnsupported, "Avro codec {} is not supported", codec);

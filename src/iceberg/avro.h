@@ -41,6 +41,7 @@ using Header = std::map<std::string, std::string>;
 /// A whole file of `records`, whose fields are found by the `field-id`s in `schema`.
 std::string Write(const nlohmann::json& schema, Header header, const std::vector<Datum>& records);
 
+Header ReadHeader(std::string_view file);
 /// Calls `visit` with each record of a file. Throws `kCorrupt` for any damage that it meets.
 void Read(std::string_view file, const std::function<void(const Datum&)>& visit);
 

@@ -106,11 +106,12 @@ json EntrySchema(const TableMetadata& table) {
     partition.push_back(Optional(field.id, field.name, PartitionType(table.TypeOf(field), field.id)));
   }
   const json file = RecordType(
-      "r2", {Required(134, "content", "int"), Required(100, "file_path", "string"),
-             Required(101, "file_format", "string"), Required(102, "partition", RecordType("r102", partition)),
-             Required(103, "record_count", "long"), Required(104, "file_size_in_bytes", "long"),
-             kValueCounts.Schema("long"), kNullCounts.Schema("long"), kNanCounts.Schema("long"),
-             kLowerBounds.Schema("bytes"), kUpperBounds.Schema("bytes"), Optional(140, "sort_order_id", "int")});
+      "r2",
+      {Required(134, "content", "int"), Required(100, "file_path", "string"), Required(101, "file_format", "string"),
+       Required(102, "partition", RecordType("r102", partition)), Required(103, "record_count", "long"),
+       Required(104, "file_size_in_bytes", "long"), kValueCounts.Schema("long"), kNullCounts.Schema("long"),
+       kNanCounts.Schema("long"), kLowerBounds.Schema("bytes"), kUpperBounds.Schema("bytes"),
+       Optional(140, "sort_order_id", "int"), Optional(143, "referenced_data_file", "string")});
   return RecordType("manifest_entry", {Required(0, "status", "int"), Optional(1, "snapshot_id", "long"),
                                        Optional(3, "sequence_number", "long"),
                                        Optional(4, "file_sequence_number", "long"), Required(2, "data_file", file)});
@@ -155,6 +156,10 @@ std::optional<Scalar> PartitionValue(const Type& type, const Datum& datum) {
   return Int128{datum.Integer()};
 }
 
+const Schema& SchemaOf(const TableMetadata& table, const DataFile& file) {
+  return file.IsDeletes() ? DeleteFileSchema() : table.schema;
+}
+
 Datum ToDatum(const TableMetadata& table, const DataFile& file) {
   Record partition;
   for (std::size_t i = 0; i < table.partitioning.size(); ++i) {
@@ -162,9 +167,10 @@ Datum ToDatum(const TableMetadata& table, const DataFile& file) {
     partition.emplace_back(field.id, PartitionValue(table.TypeOf(field), file.partition[i]));
   }
   const auto bound = [&](FieldId field, const std::optional<Scalar>& value) {
-    return value ? Datum{EncodeValue(table.schema.Column(field).type, *value)} : Datum{};
+    const Field* column = SchemaOf(table, file).Find(field);
+    return value && column != nullptr ? Datum{EncodeValue(column->type, *value)} : Datum{};
   };
-  return {Record{{134, Number(0)},
+  return {Record{{134, Number(file.IsDeletes())},
                  {100, {file.path}},
                  {101, {"PARQUET"}},
                  {102, {std::move(partition)}},
@@ -175,17 +181,26 @@ Datum ToDatum(const TableMetadata& table, const DataFile& file) {
                  kNanCounts.Write(file, [](FieldId, const ColumnMetrics& m) { return OrNull(m.nan_count); }),
                  kLowerBounds.Write(file, [&](FieldId id, const ColumnMetrics& m) { return bound(id, m.lower); }),
                  kUpperBounds.Write(file, [&](FieldId id, const ColumnMetrics& m) { return bound(id, m.upper); }),
-                 {140, Number(table.SortOrderId())}}};
+                 {140, file.IsDeletes() ? Datum{} : Number(table.SortOrderId())},
+                 {143, file.IsDeletes() ? Datum{file.deletes_from} : Datum{}}}};
 }
 
 DataFile ToDataFile(const TableMetadata& table, const Datum& datum) {
-  if (datum.Field(134).Integer() != 0) Fail(ErrorKind::kUnsupported, "Delete files are not supported");
-  DataFile file{
-      .path = datum.Field(100).Bytes(), .rows = datum.Field(103).Integer(), .bytes = datum.Field(104).Integer()};
+  DataFile file;
+  file.path = datum.Field(100).Bytes();
+  file.rows = datum.Field(103).Integer();
+  file.bytes = datum.Field(104).Integer();
+  if (const std::int64_t content = datum.Field(134).Integer(); content != 0) {
+    if (content != 1 || datum.Field(143).IsNull())
+      Fail(ErrorKind::kUnsupported, "Only delete files that list positions in one data file are supported");
+    file.deletes_from = datum.Field(143).Bytes();
+  }
   for (const PartitionField& field : table.partitioning) {
     file.partition.push_back(PartitionValue(table.TypeOf(field), datum.Field(102).Field(field.id)));
   }
-  const auto bound = [&](FieldId id, const Datum& d) { return DecodeValue(table.schema.Column(id).type, d.Bytes()); };
+  const auto bound = [&](FieldId id, const Datum& d) {
+    return DecodeValue(SchemaOf(table, file).Column(id).type, d.Bytes());
+  };
   kNullCounts.Read(datum, [&](FieldId id, const Datum& d) { file.metrics[id].null_count = d.Integer(); });
   kNanCounts.Read(datum, [&](FieldId id, const Datum& d) { file.metrics[id].nan_count = d.Integer(); });
   kLowerBounds.Read(datum, [&](FieldId id, const Datum& d) { file.metrics[id].lower = bound(id, d); });
@@ -214,20 +229,36 @@ PartitionSummary Summarize(const Type& type, const std::vector<DataFile>& files,
 
 }  // namespace
 
+const Schema& DeleteFileSchema() {
+  static const Schema kSchema{
+      .columns = {
+          {.id = FieldId{2147483546}, .name = "file_path", .type = {.kind = TypeKind::kString}, .required = true},
+          {.id = FieldId{2147483545}, .name = "pos", .type = {.kind = TypeKind::kLong}, .required = true}}};
+  return kSchema;
+}
+
 std::string WriteManifest(const TableMetadata& table, const Snapshot& snapshot, const std::vector<DataFile>& files,
-                          ManifestFile& entry) {
+                          const std::vector<DataFile>& removed, ManifestFile& entry) {
   entry.snapshot = snapshot.id;
   entry.sequence_number = entry.min_sequence_number = snapshot.sequence_number;
   std::vector<Datum> records;
-  for (const DataFile& file : files) {
-    const bool is_new = file.snapshot == SnapshotId{};
+  const auto add = [&](const DataFile& file, Status status) {
     // New entries inherit their sequence numbers from the manifest list; old ones must spell theirs out.
-    const Datum sequence_number = is_new ? Datum{} : Datum{file.sequence_number};
-    records.push_back({Record{{0, Number(is_new ? kAdded : kExisting)},
-                              {1, Number(is_new ? snapshot.id : file.snapshot)},
+    const Datum sequence_number = status == kAdded ? Datum{} : Datum{file.sequence_number};
+    records.push_back({Record{{0, Number(status)},
+                              {1, Number(status == kExisting ? file.snapshot : snapshot.id)},
                               {3, sequence_number},
                               {4, sequence_number},
                               {2, ToDatum(table, file)}}});
+  };
+  for (const DataFile& file : removed) {
+    add(file, kDeleted);
+    entry.removed_files += 1;
+    entry.removed_rows += file.rows;
+  }
+  for (const DataFile& file : files) {
+    const bool is_new = file.snapshot == snapshot.id;
+    add(file, is_new ? kAdded : kExisting);
     (is_new ? entry.added_files : entry.existing_files) += 1;
     (is_new ? entry.added_rows : entry.existing_rows) += file.rows;
     if (!is_new) entry.min_sequence_number = std::min(entry.min_sequence_number, file.sequence_number);
@@ -241,13 +272,16 @@ std::string WriteManifest(const TableMetadata& table, const Snapshot& snapshot, 
                                    {"partition-spec", json(table.partitioning).dump()},
                                    {"partition-spec-id", "0"},
                                    {"format-version", "2"},
-                                   {"content", "data"}},
+                                   {"content", entry.has_deletes ? "deletes" : "data"}},
                                   records);
   entry.bytes = std::ssize(bytes);
   return bytes;
 }
 
-std::vector<DataFile> ReadManifest(const TableMetadata& table, const ManifestFile& entry, std::string_view bytes) {
+std::vector<DataFile> ReadManifest(const ManifestFile& entry, std::string_view bytes) {
+  avro::Header header = avro::ReadHeader(bytes);
+  const TableMetadata table{.schema = json::parse(header["schema"]),
+                            .partitioning = json::parse(header["partition-spec"])};
   std::vector<DataFile> files;
   avro::Read(bytes, [&](const Datum& record) {
     if (record.Field(0).Integer() == kDeleted) return;
@@ -275,16 +309,16 @@ std::string WriteManifestList(const Snapshot& snapshot, const std::vector<Manife
     records.push_back({Record{{500, {manifest.path}},
                               {501, {manifest.bytes}},
                               {502, Number(0)},
-                              {517, Number(0)},
+                              {517, Number(manifest.has_deletes)},
                               {515, {manifest.sequence_number}},
                               {516, {manifest.min_sequence_number}},
                               {503, Number(manifest.snapshot)},
                               {504, {manifest.added_files}},
                               {505, {manifest.existing_files}},
-                              {506, Number(0)},
+                              {506, {manifest.removed_files}},
                               {512, {manifest.added_rows}},
                               {513, {manifest.existing_rows}},
-                              {514, Number(0)},
+                              {514, {manifest.removed_rows}},
                               {507, {std::move(partitions)}}}});
   }
   const auto text = [](SnapshotId id) { return std::to_string(static_cast<std::int64_t>(id)); };
@@ -302,13 +336,16 @@ std::vector<ManifestFile> ReadManifestList(std::string_view bytes) {
   avro::Read(bytes, [&](const Datum& record) {
     manifests.push_back({.path = record.Field(500).Bytes(),
                          .bytes = record.Field(501).Integer(),
+                         .has_deletes = record.Field(517).Integer() != 0,
                          .snapshot = SnapshotId{record.Field(503).Integer()},
                          .sequence_number = record.Field(515).Integer(),
                          .min_sequence_number = record.Field(516).Integer(),
                          .added_files = record.Field(504).Integer(),
                          .existing_files = record.Field(505).Integer(),
+                         .removed_files = record.Field(506).Integer(),
                          .added_rows = record.Field(512).Integer(),
-                         .existing_rows = record.Field(513).Integer()});
+                         .existing_rows = record.Field(513).Integer(),
+                         .removed_rows = record.Field(514).Integer()});
     for (const Datum& summary : record.Field(507).Items()) {
       manifests.back().partitions.push_back(
           {.contains_null = summary.Field(509).Integer() != 0,

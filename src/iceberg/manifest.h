@@ -1,35 +1,32 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/scalar.h"
+#include "iceberg/metrics.h"
 #include "iceberg/table_metadata.h"
 
 namespace mirrorlake::iceberg {
 
-/// What is known of one column in a file or a block. What is absent is unknown.
-struct ColumnMetrics {
-  std::optional<std::int64_t> null_count;
-  std::optional<std::int64_t> nan_count;
-  std::optional<Scalar> lower;  ///< Bounds leave out NULL and NaN.
-  std::optional<Scalar> upper;
-};
+/// The columns of a position delete file.
+const Schema& DeleteFileSchema();
 
 /// One value for each partition field; an absent one is NULL.
 using Partition = std::vector<std::optional<Scalar>>;
 
-struct DataFile {
+/// A file of rows, or one that lists the deleted rows of such a file.
+struct DataFile : Extent {
   std::string path;
+  std::string deletes_from;  ///< Of a delete file, the path of its data file.
   Partition partition;
-  std::int64_t rows = 0;
   std::int64_t bytes = 0;
-  std::map<FieldId, ColumnMetrics> metrics;
   /// The commit that added the file. Zero until it is committed.
   SnapshotId snapshot{};
   std::int64_t sequence_number = 0;
+
+  bool IsDeletes() const { return !deletes_from.empty(); }
+  const std::string& DataPath() const { return IsDeletes() ? deletes_from : path; }
 };
 
 struct PartitionSummary {
@@ -43,22 +40,27 @@ struct PartitionSummary {
 struct ManifestFile {
   std::string path;
   std::int64_t bytes = 0;
+  bool has_deletes = false;  ///< Delete files and data files never share a manifest.
   SnapshotId snapshot{};
   std::int64_t sequence_number = 0;
   std::int64_t min_sequence_number = 0;
   std::int64_t added_files = 0;
   std::int64_t existing_files = 0;
+  std::int64_t removed_files = 0;
   std::int64_t added_rows = 0;
   std::int64_t existing_rows = 0;
+  std::int64_t removed_rows = 0;
   std::vector<PartitionSummary> partitions;
 
   std::int64_t files() const { return added_files + existing_files; }
+  std::int64_t rows() const { return added_rows + existing_rows; }
 };
 
-/// Encodes a manifest that `snapshot` adds, and completes `entry`, all but its path.
+/// Encodes a manifest that `snapshot` adds, and completes `entry`, all but its path and its kind.
 std::string WriteManifest(const TableMetadata& table, const Snapshot& snapshot, const std::vector<DataFile>& files,
-                          ManifestFile& entry);
-std::vector<DataFile> ReadManifest(const TableMetadata& table, const ManifestFile& entry, std::string_view bytes);
+                          const std::vector<DataFile>& removed, ManifestFile& entry);
+/// The live files. It goes by the schema that the manifest was written with, so the result serves all versions.
+std::vector<DataFile> ReadManifest(const ManifestFile& entry, std::string_view bytes);
 
 std::string WriteManifestList(const Snapshot& snapshot, const std::vector<ManifestFile>& manifests);
 std::vector<ManifestFile> ReadManifestList(std::string_view bytes);

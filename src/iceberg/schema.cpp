@@ -24,6 +24,7 @@ json TypeToJson(const Type& type) {
     if (type.kind == TypeKind::kStruct) {
       out["fields"].push_back(
           {{"id", field.id}, {"name", field.name}, {"required", field.required}, {"type", TypeToJson(field.type)}});
+      if (!field.initial_default.empty()) out["fields"].back()["initial-default"] = json::parse(field.initial_default);
       continue;
     }
     out[field.name] = TypeToJson(field.type);
@@ -57,10 +58,12 @@ Type ParseType(const json& in) {
   if (in.at("type") == "map") return {.kind = TypeKind::kMap, .fields = {part("key"), part("value")}};
   Type type{.kind = TypeKind::kStruct};
   for (const json& field : in.at("fields")) {
-    type.fields.push_back({.id = field.at("id"),
-                           .name = field.at("name"),
-                           .type = ParseType(field.at("type")),
-                           .required = field.at("required")});
+    type.fields.push_back(
+        {.id = field.at("id"),
+         .name = field.at("name"),
+         .type = ParseType(field.at("type")),
+         .required = field.at("required"),
+         .initial_default = field.contains("initial-default") ? field.at("initial-default").dump() : ""});
   }
   return type;
 }
@@ -73,10 +76,15 @@ std::string Type::Name() const {
   return std::string(kKindNames.at(static_cast<std::size_t>(kind)));
 }
 
-std::size_t Schema::PositionOf(FieldId field) const {
+const Field* Schema::Find(FieldId field) const {
   const auto column = std::ranges::find(columns, field, &Field::id);
-  if (column == columns.end()) Fail(ErrorKind::kCorrupt, "no column has the field id {}", static_cast<int>(field));
-  return static_cast<std::size_t>(column - columns.begin());
+  return column == columns.end() ? nullptr : &*column;
+}
+
+std::size_t Schema::PositionOf(FieldId field) const {
+  const Field* column = Find(field);
+  if (column == nullptr) Fail(ErrorKind::kCorrupt, "no column has the field id {}", static_cast<int>(field));
+  return static_cast<std::size_t>(column - columns.data());
 }
 
 int AssignFieldIds(std::vector<Field>& fields, int last_id) {

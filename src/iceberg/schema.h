@@ -42,6 +42,7 @@ struct Type {
   bool IsFloating() const { return kind == TypeKind::kFloat || kind == TypeKind::kDouble; }
   /// As the specification spells it, such as `decimal(9,2)`.
   std::string Name() const;
+  bool operator==(const Type&) const;
 };
 
 struct Field {
@@ -49,12 +50,20 @@ struct Field {
   std::string name;
   Type type;
   bool required = false;
+  /// As JSON, the value of the rows in files that lack the column. Empty for NULL.
+  std::string initial_default;
+
+  bool operator==(const Field&) const = default;
 };
+
+inline bool Type::operator==(const Type&) const = default;
 
 struct Schema {
   int id = 0;
   std::vector<Field> columns;
 
+  /// A top-level column, or null.
+  const Field* Find(FieldId field) const;
   /// The position of a top-level column. Throws `kCorrupt` if there is none with this id.
   std::size_t PositionOf(FieldId field) const;
   const Field& Column(FieldId field) const { return columns[PositionOf(field)]; }

@@ -1,53 +1,87 @@
 #include "iceberg/table.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.h"
+#include "iceberg/snapshot_writer.h"
 
 namespace mirrorlake::iceberg {
 namespace {
 
 /// Older snapshots stay reachable through the catalog's commits; listing all would make each append cost more.
 constexpr std::size_t kSnapshotsListed = 20;
+const std::string kExtentProperty = std::string(kStatisticsPrefix) + "extent";
 
-std::string UriOf(const Path& path) { return "file://" + path.string(); }
-
-Path NewMetadataFile(const Path& folder, const TableMetadata& metadata) {
-  const std::int64_t version = metadata.snapshots.empty() ? 0 : metadata.snapshots.back().sequence_number;
-  return folder / "metadata" / std::format("{:05}-{}.metadata.json", version, NewUuid());
+template <class Work>
+auto NamingFile(const Path& path, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    Fail(error.kind(), "Cannot use {}: {}", path.string(), error.what());
+  } catch (const nlohmann::json::exception& error) {
+    Fail(ErrorKind::kCorrupt, "Cannot use {}: {}", path.string(), error.what());
+  }
 }
 
 template <class Parser>
 auto ParseFile(FileSystem& files, const Path& path, const Parser& parse) {
-  const std::string bytes = files.Read(path);
-  try {
-    return parse(bytes);
-  } catch (const Error& error) {
-    Fail(error.kind(), "Cannot use {}: {}", path.string(), error.what());
+  const std::string bytes = ReadChecked(files, path);
+  return NamingFile(path, [&] { return parse(bytes); });
+}
+
+Extent ExtentOf(const Manifests& manifests) {
+  Extent extent;
+  for (const auto& manifest : manifests) {
+    if (!manifest->entry().has_deletes) extent.Cover(manifest->extent());
   }
+  return extent;
 }
 
 }  // namespace
 
+std::string UriOf(const Path& path) { return "file://" + path.string(); }
+
+Manifest::Contents::Contents(std::vector<DataFile> listed) : files(std::move(listed)) {
+  for (const DataFile& file : files) extent.Cover(file);
+}
+
+Manifest::Manifest(FileSystem& files, Path path, ManifestFile entry, std::vector<DataFile> listed)
+    : Manifest(files, std::move(path), std::move(entry)) {
+  contents_.emplace(std::move(listed));
+}
+
+const Manifest::Contents& Manifest::Load() const {
+  const std::scoped_lock lock(mutex_);
+  const auto read = [&](std::string_view bytes) { return ReadManifest(entry_, bytes); };
+  return contents_ ? *contents_ : contents_.emplace(ParseFile(file_system_, path_, read));
+}
+
 Table::Table(FileSystem& files, Path metadata_file, TableMetadata metadata)
-    : files_(files), metadata_file_(std::move(metadata_file)), metadata_(std::move(metadata)) {
-  const SnapshotId snapshot = metadata_.snapshots.empty() ? SnapshotId{} : metadata_.snapshots.back().id;
-  data_version_ = std::format("{}@{}", metadata_.uuid, static_cast<std::int64_t>(snapshot));
+    : files_(files),
+      metadata_file_(std::move(metadata_file)),
+      metadata_(std::move(metadata)),
+      data_version_(std::format("{}@{}", metadata_.uuid, metadata_.Current().RowsVersion())),
+      stored_rows_(metadata_.Current().Total("records")),
+      deleted_rows_(metadata_.Current().Total("position-deletes")) {}
+
+Table::Ptr Table::Open(FileSystem& files, const Path& metadata_file, const Table* relative) {
+  const auto table = ParseFile(files, metadata_file, [&](std::string_view text) {
+    return std::make_shared<Table>(files, metadata_file, TableMetadata::FromJson(text));
+  });
+  if (relative != nullptr) {
+    const std::scoped_lock lock(relative->mutex_);
+    table->inherited_ = relative->manifests_.value_or(relative->inherited_);
+  }
+  return table;
 }
 
-std::shared_ptr<const Table> Table::Open(FileSystem& files, const Path& metadata_file) {
-  return std::make_shared<Table>(files, metadata_file, ParseFile(files, metadata_file, TableMetadata::FromJson));
-}
-
-std::shared_ptr<const Table> Table::Plan(FileSystem& files, StagedFiles& staged, const Path& parent,
-                                         TableMetadata metadata) {
+Table::Ptr Table::Plan(FileSystem& files, StagedFiles& staged, const Path& parent, TableMetadata metadata) {
   metadata.uuid = NewUuid();
   const Path folder = parent / metadata.uuid;
-  metadata.location = UriOf(folder);
   for (const Path& own : {folder, folder / "data", folder / "metadata"}) staged.OwnFolder(own);
-  const Path metadata_file = NewMetadataFile(folder, metadata);
-  return std::make_shared<Table>(files, metadata_file, std::move(metadata));
+  return std::make_shared<Table>(files, folder / "metadata" / "unwritten", std::move(metadata));
 }
 
 Path Table::Locate(std::string_view uri) const {
@@ -55,119 +89,123 @@ Path Table::Locate(std::string_view uri) const {
   return Folder() / (stored.parent_path().filename() == "data" ? "data" : "metadata") / stored.filename();
 }
 
-std::string Table::NewDataFileUri() const { return UriOf(Folder() / "data" / (NewUuid() + ".parquet")); }
-
-std::int64_t Table::Total(const std::string& key) const {
-  if (metadata_.snapshots.empty()) return 0;
-  const Properties& summary = metadata_.snapshots.back().summary;
-  const auto entry = summary.find(key);
-  std::int64_t total = -1;
-  if (entry != summary.end()) std::from_chars(entry->second.data(), entry->second.data() + entry->second.size(), total);
-  if (total < 0) Fail(ErrorKind::kCorrupt, "Cannot use {}: it has no {}", metadata_file_.string(), key);
-  return total;
+std::int64_t Table::bytes() const {
+  return NamingFile(metadata_file_, [&] { return metadata_.Current().Total("files-size"); });
 }
 
-void Table::Contents::Add(std::shared_ptr<const Manifest> manifest) {
-  for (const DataFile& file : manifest->files) files.push_back(&file);
-  manifests.push_back(std::move(manifest));
-}
-
-const Table::Contents& Table::Load() const {
+const Manifests& Table::manifests() const {
   const std::scoped_lock lock(mutex_);
-  if (contents_) return *contents_;
-  Contents contents;
-  if (!metadata_.snapshots.empty()) {
-    const Path list = Locate(metadata_.snapshots.back().manifest_list);
-    for (const ManifestFile& entry : ParseFile(files_, list, ReadManifestList)) {
-      const auto read = [&](std::string_view bytes) { return ReadManifest(metadata_, entry, bytes); };
-      contents.Add(std::make_shared<Manifest>(entry, ParseFile(files_, Locate(entry.path), read)));
+  if (manifests_) return *manifests_;
+  if (metadata_.snapshots.empty()) return manifests_.emplace();
+  std::unordered_map<std::string_view, std::shared_ptr<const Manifest>> known;
+  for (const auto& manifest : inherited_) known[manifest->entry().path] = manifest;
+  const Path list = Locate(metadata_.Current().manifest_list);
+  Manifests manifests;
+  std::int64_t listed = 0;
+  for (const ManifestFile& entry : ParseFile(files_, list, ReadManifestList)) {
+    const auto same = known.find(entry.path);
+    manifests.push_back(same != known.end() ? same->second
+                                            : std::make_shared<Manifest>(files_, Locate(entry.path), entry));
+    listed += entry.has_deletes ? -entry.rows() : entry.rows();
+  }
+  if (listed != rows())
+    Fail(ErrorKind::kCorrupt, "Cannot use {}: it lists {} rows instead of {}", list.string(), listed, rows());
+  inherited_.clear();
+  return manifests_.emplace(std::move(manifests));
+}
+
+Files Table::DataFiles() const {
+  Files files;
+  for (const auto& manifest : manifests()) {
+    if (manifest->entry().has_deletes) continue;
+    for (const DataFile& file : manifest->files()) files.push_back(&file);
+  }
+  return files;
+}
+
+PlacedFile Table::FileOfRow(std::int64_t row) const {
+  std::int64_t first_row = 0;
+  for (const auto& manifest : manifests()) {
+    if (manifest->entry().has_deletes) continue;
+    if (row >= first_row + manifest->entry().rows()) {
+      first_row += manifest->entry().rows();
+      continue;
     }
-    std::int64_t listed = 0;
-    for (const DataFile* file : contents.files) listed += file->rows;
-    if (listed != rows()) {
-      Fail(ErrorKind::kCorrupt, "Cannot use {}: it lists {} rows instead of {}", list.string(), listed, rows());
+    for (const DataFile& file : manifest->files()) {
+      if (row < first_row + file.rows) return {&file, first_row};
+      first_row += file.rows;
     }
   }
-  return contents_.emplace(std::move(contents));
+  Fail(ErrorKind::kInternal, "{} has no row {}", metadata_file_.string(), row);
 }
 
-const std::vector<const DataFile*>& Table::DataFiles() const { return Load().files; }
-
-Snapshot Table::NextSnapshot(const std::vector<DataFile>& added) const {
-  // The clock may have been set back, but a table's log must not run backwards.
-  Snapshot snapshot{.id = SnapshotId{NewRandomId()},
-                    .sequence_number = 1,
-                    .timestamp_ms = std::max(NowMillis(), metadata_.last_updated_ms),
-                    .manifest_list = UriOf(Folder() / "metadata" / std::format("snap-{}.avro", NewUuid())),
-                    .summary = {{"operation", "append"}, {"total-delete-files", "0"}}};
-  if (!metadata_.snapshots.empty()) {
-    snapshot.parent = metadata_.snapshots.back().id;
-    snapshot.sequence_number = metadata_.snapshots.back().sequence_number + 1;
+std::span<const DataFile* const> Table::DeletesOf(const DataFile& data) const {
+  if (deleted_rows_ == 0) return {};
+  const std::scoped_lock lock(mutex_);
+  if (!deletes_) {
+    std::unordered_map<std::string_view, Files> deletes;
+    for (const auto& manifest : manifests()) {
+      if (!manifest->entry().has_deletes) continue;
+      for (const DataFile& file : manifest->files()) deletes[file.deletes_from].push_back(&file);
+    }
+    deletes_ = std::move(deletes);
   }
-  std::int64_t added_rows = 0;
-  std::int64_t added_bytes = 0;
-  for (const DataFile& file : added) {
-    added_rows += file.rows;
-    added_bytes += file.bytes;
-  }
-  const auto count = [&](const std::string& what, std::int64_t amount) {
-    snapshot.summary["added-" + what] = std::to_string(amount);
-    snapshot.summary["total-" + what] = std::to_string(Total("total-" + what) + amount);
-  };
-  count("records", added_rows);
-  count("files-size", added_bytes);
-  count("data-files", std::ssize(added));
-  return snapshot;
+  const auto found = deletes_->find(data.path);
+  return found == deletes_->end() ? std::span<const DataFile* const>() : found->second;
 }
 
-Table::Contents Table::WriteManifests(StagedFiles& staged, const Snapshot& snapshot,
-                                      std::vector<DataFile> added) const {
-  // The new manifest absorbs the last ones while they are no larger than it, as a binary counter carries. So n appends
-  // leave log n manifests, and copy each entry log n times.
-  std::vector<std::shared_ptr<const Manifest>> kept = Load().manifests;
-  for (; !kept.empty() && kept.back()->files.size() < 2 * added.size(); kept.pop_back()) {
-    added.insert(added.begin(), kept.back()->files.begin(), kept.back()->files.end());
-  }
-  auto manifest = std::make_shared<Manifest>();
-  const Path path = Folder() / "metadata" / std::format("{}-m0.avro", NewUuid());
-  manifest->entry.path = UriOf(path);
-  staged.Write(path, WriteManifest(metadata_, snapshot, added, manifest->entry));
-  for (DataFile& file : added) {
-    if (file.snapshot != SnapshotId{}) continue;
-    file.snapshot = snapshot.id;
-    file.sequence_number = snapshot.sequence_number;
-  }
-  manifest->files = std::move(added);
-  kept.push_back(std::move(manifest));
-
-  Contents contents;
-  std::vector<ManifestFile> list;
-  for (auto& each : kept) {
-    list.push_back(each->entry);
-    contents.Add(std::move(each));
-  }
-  staged.Write(Locate(snapshot.manifest_list), WriteManifestList(snapshot, list));
-  return contents;
+const Extent& Table::extent() const {
+  const std::scoped_lock lock(mutex_);
+  if (extent_) return *extent_;
+  const auto stored = metadata_.properties.find(kExtentProperty);
+  if (stored == metadata_.properties.end()) return extent_.emplace(ExtentOf(manifests()));
+  return extent_.emplace(
+      NamingFile(metadata_file_, [&] { return Extent::FromText(stored->second, metadata_.schema); }));
 }
 
-std::shared_ptr<const Table> Table::Append(StagedFiles& staged, std::vector<DataFile> added,
-                                           const Properties& properties) const {
-  TableMetadata next = metadata_;
-  next.location = UriOf(Folder());
-  next.last_updated_ms = std::max(NowMillis(), metadata_.last_updated_ms);
-  for (const auto& [key, value] : properties) next.properties[key] = value;
-  std::optional<Contents> contents;
-  if (!added.empty()) {
+Table::Ptr Table::Next(StagedFiles& staged, TableMetadata next, const FileChanges& changes) const {
+  Manifests manifests = this->manifests();
+  Extent covered = extent();
+  if (!changes.IsEmpty()) {
+    SnapshotWriter writer(files_, staged, Folder() / "metadata", next, changes);
+    manifests = writer.WriteManifests(manifests);
+    Snapshot snapshot = writer.WriteSnapshot(manifests);
     if (next.snapshots.size() >= kSnapshotsListed) next.snapshots.erase(next.snapshots.begin());
-    const Snapshot& snapshot = next.snapshots.emplace_back(NextSnapshot(added));
+    next.last_sequence_number = snapshot.sequence_number;
     next.last_updated_ms = snapshot.timestamp_ms;
-    contents = WriteManifests(staged, snapshot, std::move(added));
+    next.snapshots.push_back(std::move(snapshot));
   }
-  const Path metadata_file = NewMetadataFile(Folder(), next);
-  staged.Write(metadata_file, next.ToJson());
-  auto table = std::make_shared<Table>(files_, metadata_file, std::move(next));
-  table->contents_ = std::move(contents);
+  for (const DataFile& file : changes.added) {
+    if (!file.IsDeletes()) covered.Cover(file);
+  }
+  if (!std::ranges::all_of(changes.removed, &DataFile::IsDeletes)) covered = ExtentOf(manifests);
+  next.properties[kExtentProperty] = covered.ToText(next.schema);
+  const auto table = Write(staged, std::move(next));
+  table->manifests_ = std::move(manifests);
+  table->extent_ = std::move(covered);
   return table;
+}
+
+Table::Ptr Table::RolledBackTo(StagedFiles& staged, const Table& earlier) const {
+  TableMetadata next = earlier.metadata_;
+  next.SetColumns(metadata_.schema.columns);
+  next.partitioning = metadata_.partitioning;
+  next.last_column_id = metadata_.last_column_id;
+  next.last_updated_ms = metadata_.last_updated_ms;
+  next.last_sequence_number = std::max(next.last_sequence_number, metadata_.last_sequence_number);
+  std::erase_if(next.properties, std::not_fn(IsStatistic));
+  std::ranges::copy_if(metadata_.properties, std::inserter(next.properties, next.properties.end()),
+                       std::not_fn(IsStatistic));
+  return Write(staged, std::move(next));
+}
+
+std::shared_ptr<Table> Table::Write(StagedFiles& staged, TableMetadata next) const {
+  next.location = UriOf(Folder());
+  // The clock may have been set back, but a table's log must not run backwards.
+  next.last_updated_ms = std::max(NowMillis(), next.last_updated_ms);
+  const Path file = staged.Write(Folder() / "metadata", std::format("{:05}-", next.last_sequence_number),
+                                 ".metadata.json", next.ToJson());
+  return std::make_shared<Table>(files_, file, std::move(next));
 }
 
 }  // namespace mirrorlake::iceberg

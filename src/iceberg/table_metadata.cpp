@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
+#include <utility>
 
 #include "base/error.h"
 
@@ -13,6 +15,9 @@ namespace {
 using nlohmann::json;
 
 constexpr int kFormatVersion = 2;
+const std::string kStatisticsStamp = std::string(kStatisticsPrefix) + "snapshot";
+
+std::string TextOf(SnapshotId id) { return std::to_string(static_cast<std::int64_t>(id)); }
 
 json SortOrderToJson(const TableMetadata& table) {
   json fields = json::array();
@@ -30,13 +35,15 @@ void AddSnapshots(const TableMetadata& table, json& out) {
                   {"timestamp-ms", snapshot.timestamp_ms},
                   {"manifest-list", snapshot.manifest_list},
                   {"summary", snapshot.summary},
-                  {"schema-id", table.schema.id}};
+                  {"schema-id", snapshot.schema_id}};
     if (snapshot.parent != SnapshotId{}) entry["parent-snapshot-id"] = snapshot.parent;
     out["snapshots"].push_back(std::move(entry));
     out["snapshot-log"].push_back({{"snapshot-id", snapshot.id}, {"timestamp-ms", snapshot.timestamp_ms}});
   }
-  const Snapshot& current = table.snapshots.back();
-  out["last-sequence-number"] = current.sequence_number;
+  for (const Schema& schema : table.earlier_schemas) {
+    if (std::ranges::count(table.snapshots, schema.id, &Snapshot::schema_id) > 0) out["schemas"].push_back(schema);
+  }
+  const Snapshot& current = table.Current();
   out["current-snapshot-id"] = current.id;
   out["refs"]["main"] = {{"snapshot-id", current.id}, {"type", "branch"}};
 }
@@ -48,27 +55,28 @@ TableMetadata Parse(const json& in) {
   TableMetadata table{.uuid = in.at("table-uuid"),
                       .location = in.at("location"),
                       .last_column_id = in.at("last-column-id"),
+                      .last_sequence_number = in.at("last-sequence-number"),
                       .last_updated_ms = in.at("last-updated-ms"),
-                      .schema = in.at("schemas").at(0),
+                      .earlier_schemas = in.at("schemas"),
+                      .partitioning = in.at("partition-specs").at(0).at("fields"),
                       .properties = in.at("properties")};
-  for (const json& field : in.at("partition-specs").at(0).at("fields")) {
-    table.partitioning.push_back({.source = field.at("source-id"),
-                                  .id = field.at("field-id"),
-                                  .name = field.at("name"),
-                                  .transform = Transform::Parse(field.at("transform").get<std::string>())});
-  }
+  const auto schema = std::ranges::find(table.earlier_schemas, in.at("current-schema-id").get<int>(), &Schema::id);
+  if (schema == table.earlier_schemas.end()) Fail(ErrorKind::kCorrupt, "its current schema is missing");
+  table.schema = std::move(*schema);
+  table.earlier_schemas.erase(schema);
   for (const json& field : in.at("sort-orders").at(0).at("fields")) table.sort_order.push_back(field.at("source-id"));
   for (const json& snapshot : in.value("snapshots", json::array())) {
     table.snapshots.push_back({.id = snapshot.at("snapshot-id"),
                                .parent = snapshot.value("parent-snapshot-id", SnapshotId{}),
                                .sequence_number = snapshot.at("sequence-number"),
                                .timestamp_ms = snapshot.at("timestamp-ms"),
+                               .schema_id = snapshot.at("schema-id"),
                                .manifest_list = snapshot.at("manifest-list"),
                                .summary = snapshot.at("summary")});
   }
-  const SnapshotId last = table.snapshots.empty() ? SnapshotId{} : table.snapshots.back().id;
-  if (in.value("current-snapshot-id", SnapshotId{}) != last)
+  if (in.value("current-snapshot-id", SnapshotId{}) != table.Current().id)
     Fail(ErrorKind::kCorrupt, "its current snapshot is missing");
+  if (table.properties[kStatisticsStamp] != TextOf(table.Current().id)) std::erase_if(table.properties, IsStatistic);
   return table;
 }
 
@@ -77,6 +85,53 @@ TableMetadata Parse(const json& in) {
 void to_json(nlohmann::json& json, const PartitionField& field) {
   json = {
       {"source-id", field.source}, {"field-id", field.id}, {"name", field.name}, {"transform", field.transform.Name()}};
+}
+
+void from_json(const nlohmann::json& json, PartitionField& field) {
+  field = {.source = json.at("source-id"),
+           .id = json.at("field-id"),
+           .name = json.at("name"),
+           .transform = Transform::Parse(json.at("transform").get<std::string>())};
+}
+
+std::string PropertyName(std::string_view kind, FieldId column) {
+  return std::format("mirrorlake.column.{}.{}", static_cast<int>(column), kind);
+}
+
+std::int64_t Snapshot::Total(const std::string& what) const {
+  if (id == SnapshotId{}) return 0;
+  const auto entry = summary.find("total-" + what);
+  std::int64_t total = -1;
+  if (entry != summary.end()) std::from_chars(entry->second.data(), entry->second.data() + entry->second.size(), total);
+  if (total < 0) Fail(ErrorKind::kCorrupt, "it has no total-{}", what);
+  return total;
+}
+
+std::string Snapshot::RowsVersion() const {
+  const auto entry = summary.find(kRowsVersionEntry);
+  return entry != summary.end() ? entry->second : TextOf(id);
+}
+
+const Snapshot& TableMetadata::Current() const {
+  static const Snapshot kNone;
+  return snapshots.empty() ? kNone : snapshots.back();
+}
+
+Properties TableMetadata::PropertiesOf(FieldId column) const {
+  const std::string prefix = PropertyName("", column);
+  Properties found;
+  for (auto each = properties.lower_bound(prefix); each != properties.end() && each->first.starts_with(prefix); ++each)
+    found.insert(*each);
+  return found;
+}
+
+void TableMetadata::SetColumns(std::vector<Field> columns) {
+  if (columns == schema.columns) return;
+  earlier_schemas.push_back(schema);
+  schema = {.id = std::ranges::max(earlier_schemas, {}, &Schema::id).id + 1, .columns = std::move(columns)};
+  // A partition field may share its name only with the column that it is.
+  for (const PartitionField& field : std::exchange(partitioning, {}))
+    PartitionBy(schema.Column(field.source), field.transform);
 }
 
 void TableMetadata::PartitionBy(const Field& column, Transform transform) {
@@ -99,7 +154,7 @@ std::string TableMetadata::ToJson() const {
   json out = {{"format-version", kFormatVersion},
               {"table-uuid", uuid},
               {"location", location},
-              {"last-sequence-number", 0},
+              {"last-sequence-number", last_sequence_number},
               {"last-updated-ms", last_updated_ms},
               {"last-column-id", last_column_id},
               {"schemas", json::array({schema})},
@@ -110,6 +165,7 @@ std::string TableMetadata::ToJson() const {
               {"sort-orders", json::array({SortOrderToJson(*this)})},
               {"default-sort-order-id", SortOrderId()},
               {"properties", properties}};
+  out["properties"][kStatisticsStamp] = TextOf(Current().id);
   if (!snapshots.empty()) AddSnapshots(*this, out);
   return out.dump();
 }

@@ -16,6 +16,20 @@ using Properties = std::map<std::string, std::string>;
 
 inline constexpr int kFirstPartitionFieldId = 1000;
 
+// Our own table properties and summary entries; see docs/storage.md.
+
+/// Of the properties that describe the rows of one snapshot. They are dropped once another engine has made a new one.
+inline constexpr std::string_view kStatisticsPrefix = "mirrorlake.statistics.";
+/// A column has it if it was added with a default that was computed for each row.
+inline constexpr std::string_view kFilledProperty = "filled";
+inline constexpr const char* kRowsVersionEntry = "mirrorlake.rows-of";
+
+inline bool IsStatistic(const Properties::value_type& property) {
+  return property.first.starts_with(kStatisticsPrefix);
+}
+/// Of what Iceberg has no place for in a column's definition.
+std::string PropertyName(std::string_view kind, FieldId column);
+
 struct PartitionField {
   FieldId source{};
   int id = kFirstPartitionFieldId;
@@ -28,28 +42,43 @@ struct Snapshot {
   SnapshotId parent{};  ///< Zero if there is none.
   std::int64_t sequence_number = 0;
   std::int64_t timestamp_ms = 0;
+  int schema_id = 0;
   std::string manifest_list;
   Properties summary;
+
+  /// A number of the summary, such as that of `records`. Throws `kCorrupt` if it is missing.
+  std::int64_t Total(const std::string& what) const;
+  /// The id of the last snapshot, up to this one, that changed rows.
+  std::string RowsVersion() const;
 };
 
-/// A format version 2 `metadata.json`, as far as our own tables use it: one schema, spec and sort order.
+/// A format version 2 `metadata.json`, as far as our own tables use it: one spec and one sort order.
 struct TableMetadata {
   std::string uuid;
   std::string location;
   int last_column_id = 0;
+  std::int64_t last_sequence_number = 0;
   std::int64_t last_updated_ms = 0;
   Schema schema;
+  std::vector<Schema> earlier_schemas;  ///< Only those that snapshots name are written.
   std::vector<PartitionField> partitioning;
   std::vector<FieldId> sort_order;  ///< Ascending, with NULLs last.
   Properties properties;
   std::vector<Snapshot> snapshots;  ///< The current one is the last.
 
+  /// Before the first, a snapshot of no rows whose id is zero.
+  const Snapshot& Current() const;
+  /// Those named by `PropertyName`.
+  Properties PropertiesOf(FieldId column) const;
+  bool HasLayout() const { return !partitioning.empty() || !sort_order.empty(); }
   int SortOrderId() const { return sort_order.empty() ? 0 : 1; }
   /// The type of a partition field's values.
   Type TypeOf(const PartitionField& field) const {
     return field.transform.ResultType(schema.Column(field.source).type);
   }
 
+  /// Makes a new schema current, if these differ from the current one's.
+  void SetColumns(std::vector<Field> columns);
   /// Adds a partition field, with a name that is legal in Avro and clashes with no other.
   void PartitionBy(const Field& column, Transform transform);
 
@@ -58,5 +87,6 @@ struct TableMetadata {
 };
 
 void to_json(nlohmann::json& json, const PartitionField& field);
+void from_json(const nlohmann::json& json, PartitionField& field);
 
 }  // namespace mirrorlake::iceberg

@@ -1,8 +1,11 @@
 #include <chrono>
 
 #include "lake/lake_parts.h"
+#include "lake/references.h"
 #include "lake/reflections.h"
+#include "lake/statement_context.h"
 #include "lake/text_rows.h"
+#include "lake/upkeep.h"
 #include "sql/secrets.h"
 #include "sql/statement.h"
 
@@ -10,11 +13,12 @@ namespace mirrorlake {
 
 struct Connection::Parts {
   Parts(Lake::Parts& opened, const std::string& name)
-      : lake(opened), reference(name), session(lake.database, name), reflections(lake.catalog, name, session) {
-    lake.catalog.Read(name);
-  }
+      : lake(opened),
+        session(lake.database, lake.catalog.Read(name).reference.name),
+        reflections(lake.catalog, session) {}
 
   void Run(const sql::EngineStatement& statement, Result& result) {
+    const lake::StatementContext context(session, statement.context);
     try {
       result.rows = session.Run(statement.sql, {.layout = statement.layout}, result.job);
       reflections.MarkDamaged(session.DamagedMaterializations());
@@ -31,22 +35,28 @@ struct Connection::Parts {
   }
 
   void Run(const sql::ReflectionStatement& statement, Result& result) {
-    const std::string summary = reflections.Run(statement, result.job, result.notices);
-    result.rows = lake::TextRows({{"ok", "BOOLEAN"}, {"summary", "VARCHAR"}}, {"true", summary});
+    const lake::StatementContext context(session, statement.context);
+    result.rows = lake::Done(reflections.Run(statement, result.job, result.notices));
+  }
+
+  void Run(const sql::ReferenceStatement& statement, Result& result) {
+    result.rows = lake::RunReferenceStatement(lake.catalog, session, statement);
+  }
+
+  void Run(const sql::UpkeepStatement& statement, Result& result) {
+    lake::RunUpkeepStatement(lake.root, lake.catalog, session, statement, result);
   }
 
   void Run(const sql::ExplainReflections& statement, Result& result) {
     constexpr std::array kOutcomes = {"CONSIDERED", "CONSIDERED", "MATCHED", "CHOSEN"};
-    std::vector<std::string> cells;
+    lake::TextCells cells;
     for (const auto& [name, verdict] : session.ExplainReflections(statement.query)) {
       cells.insert(cells.end(), {name, kOutcomes.at(static_cast<std::size_t>(verdict.outcome)), verdict.reason});
     }
-    result.rows =
-        lake::TextRows({{"reflection", "VARCHAR"}, {"outcome", "VARCHAR"}, {"reason", "VARCHAR"}}, std::move(cells));
+    result.rows = lake::TextRows({{"reflection"}, {"outcome"}, {"reason"}}, std::move(cells));
   }
 
   Lake::Parts& lake;
-  std::string reference;
   engine::Session session;
   lake::Reflections reflections;
 };
@@ -61,7 +71,7 @@ Result Connection::Execute(std::string_view statement) {
   const bool is_secret = sql::HoldsSecret(statement);
   Result result{.job = {.id = NewUuid(),
                         .query_type = "SHELL",
-                        .reference = parts_->reference,
+                        .reference = reference(),
                         .query = is_secret ? "(a statement that holds a secret)" : std::string(statement),
                         .submitted_ms = NowMillis()}};
   const auto log = [&] {
@@ -69,7 +79,12 @@ Result Connection::Execute(std::string_view statement) {
     parts_->lake.jobs.Add(result.job);
   };
   try {
-    std::visit([&](const auto& parsed) { parts_->Run(parsed, result); }, sql::Parse(statement));
+    const sql::Statement parsed = sql::Parse(statement);
+    std::visit([&](const auto& each) { parts_->Run(each, result); }, parsed);
+    // Any statement but a query may have retired a materialization, or ended a transaction that held one back.
+    const bool is_query =
+        std::holds_alternative<sql::EngineStatement>(parsed) && result.rows->kind() == Rows::Kind::kData;
+    if (!is_query) parts_->lake.Reclaim();
   } catch (const Error& error) {
     result.job.status = error.kind() == ErrorKind::kCancelled ? "CANCELED" : "FAILED";
     // DuckDB's messages quote the statement.
@@ -81,6 +96,8 @@ Result Connection::Execute(std::string_view statement) {
   log();
   return result;
 }
+
+const std::string& Connection::reference() const { return parts_->session.reference(); }
 
 void Connection::Interrupt() noexcept { parts_->session.Interrupt(); }
 

@@ -1,8 +1,14 @@
 #include "lake/lake.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+
 #include "catalog/sqlite_store.h"
 #include "lake/lake_parts.h"
 #include "lake/system_tables.h"
+#include "lake/vacuum.h"
 
 namespace mirrorlake {
 namespace {
@@ -11,6 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* kCatalogFile = "catalog.db";
 constexpr const char* kJobsFile = "jobs.db";
+constexpr const char* kPinsFile = "pins";
 
 /// File managers and new file systems leave these in any folder.
 bool IsClutter(const Path& name) { return name == ".DS_Store" || name == "lost+found"; }
@@ -35,16 +42,35 @@ Path PrepareFolder(const Path& folder) {
   }
 }
 
+std::string UserName() {
+  std::array<char, 4096> texts{};
+  passwd entry{};
+  passwd* found = nullptr;
+  ::getpwuid_r(::geteuid(), &entry, texts.data(), texts.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(::geteuid());
+}
+
 }  // namespace
 
 Lake::Parts::Parts(const Path& folder)
     : root(PrepareFolder(folder)),
-      catalog(catalog::OpenSqliteStore(root / kCatalogFile)),
+      store(catalog::OpenSqliteStore(root / kCatalogFile)),
+      pins(root / kPinsFile),
+      scratch(lake::NewScratchName()),
+      scratch_pin(pins.Hold(Pins::KeyOf(scratch))),
+      catalog(std::move(store), pins, UserName()),
       jobs(root / kJobsFile),
-      database(root, catalog, lake::SystemTables(root, jobs)) {}
+      database(root, root / scratch, catalog, lake::SystemTables(root, jobs)) {}
+
+void Lake::Parts::Reclaim() noexcept {
+  try {
+    lake::ReclaimMaterializations(root, catalog);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 Lake::Lake(const Path& folder) : parts_(std::make_unique<Parts>(folder)) {}
 
-Lake::~Lake() = default;
+Lake::~Lake() { parts_->Reclaim(); }
 
 }  // namespace mirrorlake

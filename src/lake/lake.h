@@ -47,6 +47,8 @@ class Connection {
 
   /// Runs one statement to its end. If it fails, the lake is as it was.
   Result Execute(std::string_view statement);
+  /// The branch or tag in use, or the hash of a commit.
+  const std::string& reference() const;
   /// Makes the running statement, if any, fail with `kCancelled`. Safe in any thread, and in a signal handler.
   void Interrupt() noexcept;
   /// Has `report` called now and then, on the thread that runs a statement, with the share done from 0 to 1.

@@ -78,30 +78,35 @@ std::string Reflections::Apply(const sql::CreateReflection& create, const Task& 
     return existing != all.end() && Stays(*existing, create, reflection.definition, dataset);
   };
   std::string unchanged = std::format("Reflection {} already exists", create.name);
-  if (namesake_stays(catalog_.Read(reference_)->reflections())) return unchanged;
+  if (namesake_stays(*catalog_.Read(session_.reference()).reflections)) return unchanged;
 
   const engine::Binding binding = session_.Bind(dataset, reflection.definition);
-  StagedFiles staged(LocalFileSystem());
-  reflection.materialization = Build(dataset, reflection.definition, staged, task.job);
+  Draft draft(catalog_.pins());
+  if (!Share(reflection, binding, draft)) Build(dataset, reflection.definition, draft, task.job);
+  reflection.materialization = draft.materialization;
   reflection.created_ms = reflection.updated_ms = NowMillis();
   bool is_added = false;
-  catalog_.EditReflections(reference_, dataset.id, [&](std::vector<Reflection>& all) {
+  const auto add = [&](std::vector<Reflection>& all) {
     is_added = !namesake_stays(all);
     if (!is_added) return;
     std::erase_if(all, is_namesake);
     all.push_back(reflection);
-  });
+  };
+  KeepingIfCommitted([&] { catalog_.EditReflections(session_.reference(), dataset, add); },
+                     [&] {
+                       if (is_added) draft.staged.Keep();
+                     });
   if (!is_added) return unchanged;
-  staged.Keep();
   if (!binding.unstable_functions.empty()) task.notices.push_back(UnstableNotice(create.name, binding));
-  return std::format("Reflection {} {}: {} rows", create.name, create.target.empty() ? "built" : "mapped",
+  const std::string how = draft.donor ? "shares the files of " + draft.donor->reference.name : "built";
+  return std::format("Reflection {} {}: {} rows", create.name, create.target.empty() ? how : "mapped",
                      reflection.materialization.rows);
 }
 
 std::string Reflections::Apply(const sql::DropReflection& drop, const Task& task) {
   task.job.query_type = "ACCELERATOR_DROP";
   std::size_t dropped = 0;
-  catalog_.EditReflections(reference_, task.dataset.id, [&](std::vector<Reflection>& all) {
+  catalog_.EditReflections(session_.reference(), task.dataset, [&](std::vector<Reflection>& all) {
     dropped = std::erase_if(all, [&](const Reflection& each) {
       return each.id == drop.name_or_id || EqualsIgnoringCase(each.name, drop.name_or_id);
     });
@@ -114,7 +119,7 @@ std::string Reflections::Apply(const sql::DropReflection& drop, const Task& task
 
 std::string Reflections::Apply(const sql::SetAcceleration& setting, const Task& task) {
   std::vector<std::string> names;
-  catalog_.EditReflections(reference_, task.dataset.id, [&](std::vector<Reflection>& all) {
+  catalog_.EditReflections(session_.reference(), task.dataset, [&](std::vector<Reflection>& all) {
     for (Reflection& each : all) {
       if (each.definition.kind != setting.kind) continue;
       each.enabled = setting.enabled;
@@ -129,17 +134,17 @@ std::string Reflections::Apply(const sql::SetAcceleration& setting, const Task& 
 /// As in Dremio, refreshing a table also refreshes the reflections on the views that read it.
 std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const Task& task) {
   task.job.query_type = "ACCELERATOR_CREATE";
-  const std::shared_ptr<const catalog::State> state = catalog_.Read(reference_);
+  const catalog::State state = catalog_.Read(session_.reference());
   std::vector<std::string> rebuilt;
   std::vector<std::string> failures;
-  for (const Reflection* each : InBuildOrder(state->reflections())) {
+  for (const Reflection* each : InBuildOrder(*state.reflections)) {
     const Reflection& reflection = *each;
     // To refresh a trusted reflection is to vouch for it, which takes naming its view or its table.
     const bool depends =
         reflection.dataset_id == task.dataset.id || reflection.definition.target_key == task.dataset.Key() ||
         (reflection.materialization.inputs.contains(task.dataset.Key()) && !reflection.definition.trusted);
-    const catalog::ContentPtr dataset = state->Find(reflection.dataset_key);
-    if (!depends || !reflection.enabled || !dataset || dataset->id != reflection.dataset_id) continue;
+    const catalog::ContentPtr dataset = state.contents.Find(reflection.dataset_key, reflection.dataset_id);
+    if (!depends || !reflection.enabled || !dataset) continue;
     try {
       if (Refresh(reflection, *dataset, task.job)) rebuilt.push_back(reflection.name);
     } catch (const Error& error) {
@@ -150,7 +155,7 @@ std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const
       (is_out_of_sync ? task.notices : failures)
           .push_back(std::format("Reflection {} {}: {}", reflection.name,
                                  is_out_of_sync ? "stays out of sync" : "cannot be refreshed", error.what()));
-      Edit(reflection, [&](Reflection& stored) {
+      Edit(session_.reference(), *dataset, reflection.id, [&](Reflection& stored) {
         ++stored.failures;
         stored.last_failure = error.what();
       });
@@ -162,53 +167,75 @@ std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const
 
 bool Reflections::Refresh(const Reflection& reflection, const catalog::Content& dataset, catalog::Job& job) {
   const catalog::Materialization& current = reflection.materialization;
-  const catalog::ContentPtr target = catalog_.Read(reference_)->Find(reflection.definition.target_key);
+  const catalog::ContentPtr target =
+      catalog_.Read(session_.reference()).contents.Find(reflection.definition.target_key);
   const bool is_in_place =
       reflection.definition.target_key.empty() || (target && target->definition == current.metadata_file);
-  if (session_.Bind(dataset, reflection.definition).fingerprint == current.fingerprint && is_in_place &&
-      !current.damaged)
-    return false;
-  StagedFiles staged(LocalFileSystem());
-  const catalog::Materialization built = Build(dataset, reflection.definition, staged, job);
-  const bool is_stored = Edit(reflection, [&](Reflection& stored) {
-    stored.materialization = built;
+  const engine::Binding binding = session_.Bind(dataset, reflection.definition);
+  if (binding.fingerprint == current.fingerprint && is_in_place && !current.damaged) return false;
+  Draft draft(catalog_.pins());
+  if (!Share(reflection, binding, draft)) Build(dataset, reflection.definition, draft, job);
+  bool is_stored = false;
+  const auto store = [&](Reflection& stored) {
+    is_stored = true;
+    stored.materialization = draft.materialization;
     stored.failures = 0;
     stored.last_failure.clear();
-  });
-  if (is_stored) staged.Keep();
+  };
+  KeepingIfCommitted([&] { Edit(session_.reference(), dataset, reflection.id, store); },
+                     [&] {
+                       if (is_stored) draft.staged.Keep();
+                     });
   return is_stored;
 }
 
-catalog::Materialization Reflections::Build(const catalog::Content& dataset,
-                                            const catalog::ReflectionDefinition& definition, StagedFiles& staged,
-                                            catalog::Job& job) {
+bool Reflections::Share(const Reflection& reflection, const engine::Binding& binding, Draft& draft) {
+  // Each call of random() deserves its own result, and an external reflection has no files.
+  if (!binding.unstable_functions.empty() || reflection.definition.kind == catalog::ReflectionKind::kExternal)
+    return false;
+  for (const std::string& reference : catalog_.store().ReferencesWithReflections(reflection.dataset_id)) {
+    std::optional<catalog::State> state = reference == session_.reference() ? std::nullopt : catalog_.Find(reference);
+    if (!state) continue;
+    const auto twin = std::ranges::find_if(*state->reflections, [&](const Reflection& each) {
+      return each.materialization.fingerprint == binding.fingerprint && each.definition == reflection.definition &&
+             !each.materialization.damaged;
+    });
+    if (twin == state->reflections->end()) continue;
+    draft.materialization = twin->materialization;
+    draft.materialization.inputs = binding.inputs;
+    draft.materialization.built_from.clear();
+    draft.donor = std::move(state);
+    return true;
+  }
+  return false;
+}
+
+void Reflections::Build(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition, Draft& draft,
+                        catalog::Job& job) {
   const std::int64_t start_ms = NowMillis();
-  catalog::Materialization built;
+  catalog::Materialization& built = draft.materialization;
   job.reflections.clear();
   try {
     built = definition.kind == catalog::ReflectionKind::kExternal
                 ? session_.Verify(dataset, definition, job)
-                : session_.Materialize(dataset, definition, staged, job, true);
+                : session_.Materialize(dataset, definition, draft.staged, job, true);
     MarkDamaged(session_.DamagedMaterializations());
   } catch (const Error& error) {
     MarkDamaged(session_.DamagedMaterializations());
     if (job.reflections.empty() || error.kind() == ErrorKind::kCancelled || engine::IsStrict()) throw;
-    built = session_.Materialize(dataset, definition, staged, job, false);
+    built = session_.Materialize(dataset, definition, draft.staged, job, false);
   }
   built.job_id = job.id;
   built.created_ms = NowMillis();
   built.duration_ms = built.created_ms - start_ms;
-  return built;
 }
 
-bool Reflections::Edit(const Reflection& reflection, const std::function<void(Reflection&)>& edit) {
-  bool is_found = false;
-  catalog_.EditReflections(reference_, reflection.dataset_id, [&](std::vector<Reflection>& all) {
-    const auto stored = std::ranges::find(all, reflection.id, &Reflection::id);
-    is_found = stored != all.end();
-    if (is_found) edit(*stored);
+void Reflections::Edit(const std::string& reference, const catalog::Content& dataset, const std::string& id,
+                       const std::function<void(Reflection&)>& edit) {
+  catalog_.EditReflections(reference, dataset, [&](std::vector<Reflection>& all) {
+    const auto stored = std::ranges::find(all, id, &Reflection::id);
+    if (stored != all.end()) edit(*stored);
   });
-  return is_found;
 }
 
 void Reflections::MarkDamaged(const std::vector<std::string>& materialization_ids) {
@@ -217,10 +244,15 @@ void Reflections::MarkDamaged(const std::vector<std::string>& materialization_id
     return std::ranges::count(materialization_ids, each.materialization.id) > 0;
   };
   try {
-    const std::shared_ptr<const catalog::State> state = catalog_.Read(reference_);
-    for (const Reflection& reflection : state->reflections()) {
-      if (is_damaged(reflection))
-        Edit(reflection, [&](Reflection& stored) { stored.materialization.damaged |= is_damaged(stored); });
+    for (const std::string& reference : catalog_.store().ReferencesWithReflections(std::nullopt)) {
+      const catalog::State state = catalog_.Read(reference);
+      for (const Reflection& reflection : *state.reflections) {
+        const catalog::ContentPtr dataset =
+            is_damaged(reflection) ? state.contents.Find(reflection.dataset_key, reflection.dataset_id) : nullptr;
+        if (dataset)
+          Edit(reference, *dataset, reflection.id,
+               [&](Reflection& stored) { stored.materialization.damaged |= is_damaged(stored); });
+      }
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // The query matters more. The next one will find the damage again.

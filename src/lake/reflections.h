@@ -5,12 +5,11 @@
 
 namespace mirrorlake::lake {
 
-/// Carries out one connection's reflection statements. Each builds first and touches the catalog last, so one that
-/// fails leaves nothing behind.
+/// Carries out one connection's reflection statements, on the reference that it uses. Each builds first and touches the
+/// catalog last, so one that fails leaves nothing behind.
 class Reflections {
  public:
-  Reflections(catalog::Catalog& catalog, std::string reference, engine::Session& session)
-      : catalog_(catalog), reference_(std::move(reference)), session_(session) {}
+  Reflections(catalog::Catalog& catalog, engine::Session& session) : catalog_(catalog), session_(session) {}
 
   /// Returns a sentence that says what was done.
   std::string Run(const sql::ReflectionStatement& statement, catalog::Job& job, std::vector<std::string>& notices);
@@ -25,6 +24,15 @@ class Reflections {
     std::vector<std::string>& notices;
   };
 
+  /// A materialization that the catalog does not have yet, with what keeps its files meanwhile.
+  struct Draft {
+    explicit Draft(Pins& pins) : staged(LocalFileSystem(), pins) {}
+
+    catalog::Materialization materialization;
+    StagedFiles staged;
+    std::optional<catalog::State> donor;  ///< The reference whose files it shares, if any.
+  };
+
   std::string Apply(const sql::CreateReflection& create, const Task& task);
   std::string Apply(const sql::DropReflection& drop, const Task& task);
   std::string Apply(const sql::SetAcceleration& setting, const Task& task);
@@ -32,13 +40,15 @@ class Reflections {
 
   /// False if it was fresh.
   bool Refresh(const catalog::Reflection& reflection, const catalog::Content& dataset, catalog::Job& job);
-  catalog::Materialization Build(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition,
-                                 StagedFiles& staged, catalog::Job& job);
-  /// Does nothing if the reflection has been dropped or replaced meanwhile, and then returns false.
-  bool Edit(const catalog::Reflection& reflection, const std::function<void(catalog::Reflection&)>& edit);
+  /// False if no other reference has the same rows in the same layout.
+  bool Share(const catalog::Reflection& reflection, const engine::Binding& binding, Draft& draft);
+  void Build(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition, Draft& draft,
+             catalog::Job& job);
+  /// Does nothing if the reflection has been dropped or replaced meanwhile.
+  void Edit(const std::string& reference, const catalog::Content& dataset, const std::string& id,
+            const std::function<void(catalog::Reflection&)>& edit);
 
   catalog::Catalog& catalog_;
-  std::string reference_;
   engine::Session& session_;
 };
 

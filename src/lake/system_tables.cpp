@@ -4,73 +4,57 @@
 
 #include "base/text.h"
 #include "catalog/records.h"
+#include "lake/system_columns.h"
+#include "lake/table_functions.h"
 
 namespace mirrorlake::lake {
 namespace {
 
 using catalog::Job;
 using catalog::Reflection;
-using engine::SystemTable;
-using engine::SystemView;
-using Value = SystemTable::Value;
 using enum SystemTable::Type;
-
-template <class Item>
-struct Column {
-  const char* name;
-  SystemTable::Type type;
-  std::function<Value(const Item&)> value;
-};
-
-/// A table with one row for each item, so that a column's name, type and value stand together.
-template <class Item>
-SystemTable TableOf(std::string name, std::function<std::vector<Item>(const SystemView&)> items,
-                    std::vector<Column<Item>> columns) {
-  SystemTable table{.name = std::move(name)};
-  for (const Column<Item>& column : columns) table.columns.emplace_back(column.name, column.type);
-  table.rows = [items = std::move(items), columns = std::move(columns)](const SystemView& view) {
-    std::vector<SystemTable::Row> rows;
-    for (const Item& item : items(view)) {
-      SystemTable::Row& row = rows.emplace_back();
-      for (const Column<Item>& column : columns) row.push_back(column.value(item));
-    }
-    return rows;
-  };
-  return table;
-}
-
-/// Adds columns of Dremio's for which there is nothing to tell. They are NULL, so that its scripts still run.
-SystemTable WithEmpty(SystemTable table, const std::vector<std::pair<std::string, SystemTable::Type>>& columns) {
-  table.columns.insert(table.columns.end(), columns.begin(), columns.end());
-  return table;
-}
 
 Value OrNull(const std::string& text) { return text.empty() ? Value() : text; }
 
 struct Listed : Reflection {
   catalog::ContentPtr dataset;
   std::string reference;
-  bool is_fresh = false;
+  engine::ReflectionHealth health;
   catalog::ContentPtr target;
   catalog::ReflectionUse use;
 };
 
+std::vector<const catalog::State*> StatesWithReflections(const SystemView& view) {
+  std::vector<const catalog::State*> states;
+  for (const std::string& reference : view.catalog.store().ReferencesWithReflections(std::nullopt)) {
+    if (const catalog::State* state = view.state_of(reference)) states.push_back(state);
+  }
+  return states;
+}
+
 std::vector<Listed> ListReflections(const SystemView& view) {
   std::vector<Listed> listed;
-  for (const Reflection& reflection : view.state.reflections()) {
-    const catalog::ContentPtr dataset = view.state.Find(reflection.dataset_key);
-    if (!dataset || dataset->id != reflection.dataset_id) continue;
-    listed.push_back({reflection, dataset, view.state.reference().name, view.is_fresh(reflection),
-                      view.state.Find(reflection.definition.target_key)});
+  for (const catalog::State* state : StatesWithReflections(view)) {
+    for (const Reflection& reflection : *state->reflections) {
+      const catalog::ContentPtr dataset = state->contents.Find(reflection.dataset_key, reflection.dataset_id);
+      if (!dataset) continue;
+      listed.push_back({reflection, dataset, state->reference.name, view.health_of(*state, reflection),
+                        state->contents.Find(reflection.definition.target_key)});
+    }
   }
   return listed;
 }
 
 std::string StatusOf(const Listed& reflection) {
   if (!reflection.enabled) return "DISABLED";
-  if (reflection.is_fresh) return reflection.failures > 0 ? "CAN_ACCELERATE_WITH_FAILURES" : "CAN_ACCELERATE";
+  if (!reflection.health.invalidity.empty()) return "INVALID";
+  if (reflection.health.is_fresh) return reflection.failures > 0 ? "CAN_ACCELERATE_WITH_FAILURES" : "CAN_ACCELERATE";
   if (reflection.definition.kind == catalog::ReflectionKind::kExternal) return "OUT_OF_SYNC";
   return reflection.failures > 0 ? "FAILED" : "CANNOT_ACCELERATE_MANUAL";
+}
+
+Value FailureOf(const Listed& reflection) {
+  return OrNull(reflection.health.invalidity.empty() ? reflection.last_failure : reflection.health.invalidity);
 }
 
 std::int64_t StartOfBuild(const Listed& reflection) {
@@ -117,9 +101,9 @@ SystemTable ReflectionsTable(catalog::JobLog& jobs) {
        {"matched_count", kInteger, [](R r) { return r.use.matched; }},
        {"accelerated_count", kInteger, [](R r) { return r.use.accelerated; }},
        {"num_failures", kInteger, &Listed::failures},
-       {"last_failure_message", kText, [](R r) { return OrNull(r.last_failure); }},
+       {"last_failure_message", kText, FailureOf},
        {"refresh_status", kText, [](R) { return "MANUAL"; }},
-       {"acceleration_status", kText, [](R r) { return r.enabled && r.is_fresh ? "AVAILABLE" : "NONE"; }},
+       {"acceleration_status", kText, [](R r) { return r.enabled && r.health.is_fresh ? "AVAILABLE" : "NONE"; }},
        {"refresh_method", kText, [](R r) { return r.definition.target_key.empty() ? "FULL" : "NONE"; }},
        {"last_refresh_from_table", kTime, StartOfBuild},
        {"record_count", kInteger, [](R r) { return r.materialization.rows; }},
@@ -179,16 +163,18 @@ SystemTable JobsTable(catalog::JobLog& jobs) {
 SystemTable DependenciesTable() {
   using Dependency = std::array<std::string, 4>;
   const auto list = [](const SystemView& view) {
-    std::map<std::string, std::string> names;
-    for (const Reflection& reflection : view.state.reflections()) names[reflection.id] = reflection.name;
     std::vector<Dependency> rows;
-    for (const Reflection& reflection : view.state.reflections()) {
-      for (const auto& [key, version] : reflection.materialization.inputs) {
-        if (const catalog::ContentPtr table = view.state.Find(key))
-          rows.push_back({reflection.id, table->id, "DATASET", table->FullName()});
-      }
-      for (const std::string& id : reflection.materialization.built_from) {
-        if (names.contains(id)) rows.push_back({reflection.id, id, "REFLECTION", names[id]});
+    for (const catalog::State* state : StatesWithReflections(view)) {
+      std::map<std::string, std::string> names;
+      for (const Reflection& reflection : *state->reflections) names[reflection.id] = reflection.name;
+      for (const Reflection& reflection : *state->reflections) {
+        for (const auto& [key, version] : reflection.materialization.inputs) {
+          if (const catalog::ContentPtr table = state->contents.Find(key))
+            rows.push_back({reflection.id, table->id, "DATASET", table->FullName()});
+        }
+        for (const std::string& id : reflection.materialization.built_from) {
+          if (names.contains(id)) rows.push_back({reflection.id, id, "REFLECTION", names[id]});
+        }
       }
     }
     return rows;
@@ -204,7 +190,7 @@ SystemTable DependenciesTable() {
 SystemTable TablesTable(const Path& root) {
   const auto list = [](const SystemView& view) {
     std::vector<catalog::Content> tables;
-    for (const auto& [key, content] : view.state.All()) {
+    for (const auto& [key, content] : view.state.contents.All()) {
       if (content->kind == catalog::ContentKind::kTable) tables.push_back(*content);
     }
     return tables;
@@ -219,26 +205,29 @@ SystemTable TablesTable(const Path& root) {
 }  // namespace
 
 std::vector<SystemTable> SystemTables(const Path& root, catalog::JobLog& jobs) {
-  return {WithEmpty(ReflectionsTable(jobs), {{"distribution_columns", kText},
-                                             {"arrow_cache", kBoolean},
-                                             {"total_footprint_bytes", kInteger},
-                                             {"available_until", kTime}}),
-          WithEmpty(MaterializationsTable(root),
-                    {{"expires", kTime}, {"series_id", kInteger}, {"series_ordinal", kInteger}}),
-          DependenciesTable(),
-          WithEmpty(JobsTable(jobs), {{"user_name", kText},
-                                      {"scanned_datasets", kTexts},
-                                      {"attempt_count", kInteger},
-                                      {"planning_start_ts", kTime},
-                                      {"planning_start_epoch_millis", kInteger},
-                                      {"execution_start_ts", kTime},
-                                      {"execution_start_epoch_millis", kInteger},
-                                      {"planner_estimated_cost", kReal},
-                                      {"bytes_scanned", kInteger},
-                                      {"bytes_returned", kInteger},
-                                      {"execution_cpu_time_millis", kInteger},
-                                      {"queue_name", kText}}),
-          TablesTable(root)};
+  std::vector<SystemTable> tables = {
+      WithEmpty(ReflectionsTable(jobs), {{"distribution_columns", kText},
+                                         {"arrow_cache", kBoolean},
+                                         {"total_footprint_bytes", kInteger},
+                                         {"available_until", kTime}}),
+      WithEmpty(MaterializationsTable(root),
+                {{"expires", kTime}, {"series_id", kInteger}, {"series_ordinal", kInteger}}),
+      DependenciesTable(),
+      WithEmpty(JobsTable(jobs), {{"user_name", kText},
+                                  {"scanned_datasets", kTexts},
+                                  {"attempt_count", kInteger},
+                                  {"planning_start_ts", kTime},
+                                  {"planning_start_epoch_millis", kInteger},
+                                  {"execution_start_ts", kTime},
+                                  {"execution_start_epoch_millis", kInteger},
+                                  {"planner_estimated_cost", kReal},
+                                  {"bytes_scanned", kInteger},
+                                  {"bytes_returned", kInteger},
+                                  {"execution_cpu_time_millis", kInteger},
+                                  {"queue_name", kText}}),
+      TablesTable(root)};
+  std::ranges::move(TableFunctions(root), std::back_inserter(tables));
+  return tables;
 }
 
 }  // namespace mirrorlake::lake

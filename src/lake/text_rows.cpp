@@ -7,7 +7,7 @@ namespace {
 
 class FixedRows final : public Rows {
  public:
-  FixedRows(std::vector<ResultColumn> columns, std::vector<std::string> texts)
+  FixedRows(std::vector<ResultColumn> columns, TextCells texts)
       : columns_(std::move(columns)), texts_(std::move(texts)), cells_(texts_.begin(), texts_.end()), unread_(cells_) {}
 
   Kind kind() const override { return Kind::kData; }
@@ -17,15 +17,19 @@ class FixedRows final : public Rows {
 
  private:
   std::vector<ResultColumn> columns_;
-  std::vector<std::string> texts_;
+  TextCells texts_;
   std::vector<Cell> cells_;
   std::span<const Cell> unread_;
 };
 
 }  // namespace
 
-std::unique_ptr<Rows> TextRows(std::vector<ResultColumn> columns, std::vector<std::string> cells) {
+std::unique_ptr<Rows> TextRows(std::vector<ResultColumn> columns, TextCells cells) {
   return std::make_unique<FixedRows>(std::move(columns), std::move(cells));
+}
+
+std::unique_ptr<Rows> Done(const std::string& summary) {
+  return TextRows({{"ok", "BOOLEAN"}, {"summary"}}, {"true", summary});
 }
 
 }  // namespace mirrorlake::lake

@@ -8,7 +8,14 @@
 
 namespace mirrorlake::lake {
 
+using TextCells = std::vector<std::optional<std::string>>;
+
 /// The answer of a statement of our own. `cells` has whole rows, one after another.
-std::unique_ptr<Rows> TextRows(std::vector<ResultColumn> columns, std::vector<std::string> cells);
+std::unique_ptr<Rows> TextRows(std::vector<ResultColumn> columns, TextCells cells);
+
+/// Dremio's answer to a statement that has nothing else to tell.
+std::unique_ptr<Rows> Done(const std::string& summary);
+
+inline ResultColumn CountColumn(std::string name) { return {std::move(name), "BIGINT", true}; }
 
 }  // namespace mirrorlake::lake

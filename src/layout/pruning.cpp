@@ -54,37 +54,13 @@ Passing RowsPassing(const ValueSet& admitted, const iceberg::Type& type, const i
 
 bool FileMayPass(const ValueSet& admitted, const iceberg::Field& column, const iceberg::TableMetadata& table,
                  const iceberg::DataFile& file) {
-  const auto metrics = file.metrics.find(column.id);
-  if (metrics != file.metrics.end() &&
-      RowsPassing(admitted, column.type, metrics->second, file.rows) == Passing::kNone) {
-    return false;
-  }
+  if (RowsPassing(admitted, column.type, file.MetricsOf(column.id), file.rows) == Passing::kNone) return false;
   for (std::size_t i = 0; i < table.partitioning.size(); ++i) {
     const iceberg::PartitionField& field = table.partitioning[i];
     if (field.source != column.id) continue;
     if (!PartitionMayPass(admitted, column.type, field.transform, file.partition.at(i))) return false;
   }
   return true;
-}
-
-void Widen(iceberg::ColumnMetrics& total, std::int64_t total_rows, const iceberg::ColumnMetrics& more,
-           std::int64_t more_rows) {
-  if (total_rows == 0) {
-    total = more;
-    return;
-  }
-  if (total.null_count == total_rows) {
-    total.lower = more.lower;
-    total.upper = more.upper;
-  } else if (more.null_count != more_rows) {
-    total.lower = std::min(total.lower, more.lower);
-    total.upper = total.upper && more.upper ? std::max(total.upper, more.upper) : std::nullopt;
-  }
-  for (const auto count : {&iceberg::ColumnMetrics::null_count, &iceberg::ColumnMetrics::nan_count}) {
-    std::optional<std::int64_t>& sum = total.*count;
-    const std::optional<std::int64_t>& added = more.*count;
-    sum = sum && added ? std::optional(*sum + *added) : std::nullopt;
-  }
 }
 
 }  // namespace mirrorlake::layout

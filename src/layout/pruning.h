@@ -18,8 +18,4 @@ Passing RowsPassing(const algebra::ValueSet& admitted, const iceberg::Type& type
 bool FileMayPass(const algebra::ValueSet& admitted, const iceberg::Field& column, const iceberg::TableMetadata& table,
                  const iceberg::DataFile& file);
 
-/// Makes `total`, which describes `total_rows`, cover `more_rows` as well.
-void Widen(iceberg::ColumnMetrics& total, std::int64_t total_rows, const iceberg::ColumnMetrics& more,
-           std::int64_t more_rows);
-
 }  // namespace mirrorlake::layout

@@ -27,6 +27,7 @@ std::string Describe(const Token& token) {
 
 Token Cursor::Take() {
   const Token taken = token_;
+  taken_end_ = taken.End();
   for (bool is_comment = true; is_comment;) {
     token_ = tokenizer_.Peek(text_);
     tokenizer_.Skip(token_);
@@ -36,6 +37,7 @@ Token Cursor::Take() {
 }
 
 bool Cursor::Accept(std::string_view phrase) {
+  if (!token_.Is(phrase.substr(0, phrase.find(' ')))) return false;
   Cursor ahead = *this;
   while (!phrase.empty()) {
     if (!ahead.token_.Is(TakeWord(phrase))) return false;
@@ -62,6 +64,18 @@ void Cursor::Expect(std::string_view phrase) {
 std::string Cursor::ExpectName(std::string_view what) {
   if (!token_.IsName()) FailExpecting(what);
   return Take().Name();
+}
+
+std::string Cursor::ExpectString(std::string_view what) {
+  if (token_.kind != Token::Kind::kString || !token_.text.starts_with('\'')) FailExpecting(what);
+  return Take().Name();
+}
+
+std::int64_t Cursor::ExpectCount() {
+  constexpr std::size_t kMostDigits = 9;
+  if (token_.kind != Token::Kind::kNumber || token_.text.size() > kMostDigits)
+    FailExpecting("a number of up to nine digits");
+  return std::stoi(std::string(Take().text));
 }
 
 void Cursor::ExpectEnd(std::string_view alternatives) {

@@ -17,6 +17,8 @@ class Cursor {
   const Token& token() const { return token_; }
   bool AtEnd() const { return token_.kind == Token::Kind::kEnd || token_.Is(";"); }
   Token Take();
+  /// Where the token that was taken last ends.
+  std::size_t taken_end() const { return taken_end_; }
 
   /// Takes the whole phrase, or nothing.
   bool Accept(std::string_view phrase);
@@ -28,6 +30,10 @@ class Cursor {
   // These throw `kInvalid`, saying what was expected and what was found.
   void Expect(std::string_view phrase);
   std::string ExpectName(std::string_view what);
+  /// The text between plain single quotes.
+  std::string ExpectString(std::string_view what);
+  /// A number of up to nine digits.
+  std::int64_t ExpectCount();
   /// `alternatives` lists what else could come here, if anything.
   void ExpectEnd(std::string_view alternatives = {});
   [[noreturn]] void FailExpecting(std::string_view what) const;
@@ -48,6 +54,7 @@ class Cursor {
   std::string_view text_;
   Tokenizer tokenizer_;
   Token token_;
+  std::size_t taken_end_ = 0;
 };
 
 }  // namespace mirrorlake::sql

@@ -50,11 +50,4 @@ bool AcceptLayoutClause(Cursor& cursor, catalog::Layout& layout) {
   return true;
 }
 
-void RefuseVersionClause(const Cursor& cursor) {
-  for (const char* phrase :
-       {"AT BRANCH", "AT TAG", "AT COMMIT", "AT REF", "AT REFERENCE", "AT SNAPSHOT", "AT TIMESTAMP"}) {
-    cursor.Refuse(phrase);
-  }
-}
-
 }  // namespace mirrorlake::sql

@@ -14,7 +14,4 @@ std::vector<std::string> ParseColumns(Cursor& cursor);
 /// Reads one clause such as PARTITION BY or LOCALSORT BY into `layout`. False if none starts here.
 bool AcceptLayoutClause(Cursor& cursor, catalog::Layout& layout);
 
-/// Throws `kUnsupported` at a clause such as AT BRANCH.
-void RefuseVersionClause(const Cursor& cursor);
-
 }  // namespace mirrorlake::sql

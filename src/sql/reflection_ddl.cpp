@@ -4,14 +4,14 @@
 
 #include "base/error.h"
 #include "sql/layout_clauses.h"
+#include "sql/names.h"
+#include "sql/versions.h"
 
 namespace mirrorlake::sql {
 namespace {
 
 using catalog::MeasureKind;
 using catalog::ReflectionKind;
-
-constexpr std::size_t kMaxNameParts = 3;
 
 ReflectionKind ParseKind(Cursor& cursor) {
   if (cursor.Accept("RAW")) return ReflectionKind::kRaw;
@@ -63,13 +63,6 @@ void ParseAggregation(Cursor& cursor, catalog::ReflectionDefinition& definition)
   }
 }
 
-std::vector<std::string> ParseDatasetName(Cursor& cursor) {
-  std::vector<std::string> parts = {cursor.ExpectName("the name of a table or a view")};
-  while (parts.size() < kMaxNameParts && cursor.Accept("."))
-    parts.push_back(cursor.ExpectName("the name of a table or a view"));
-  return parts;
-}
-
 CreateReflection ParseCreate(Cursor& cursor) {
   CreateReflection create;
   catalog::ReflectionDefinition& definition = create.definition;
@@ -119,7 +112,6 @@ SetAcceleration ParseAcceleration(Cursor& cursor) {
 }
 
 decltype(ReflectionStatement::action) ParseAction(Cursor& cursor) {
-  RefuseVersionClause(cursor);
   cursor.Refuse("ROUTE");
   if (cursor.Accept("CREATE")) return ParseCreate(cursor);
   if (cursor.Accept("DROP")) return ParseDrop(cursor);
@@ -134,9 +126,10 @@ decltype(ReflectionStatement::action) ParseAction(Cursor& cursor) {
 bool SeesReflectionAction(Cursor cursor) {
   cursor.Take();
   while (cursor.Accept(".")) cursor.Take();
+  AcceptVersionClause(cursor);
   // With no name after it, this drops a column that is called "reflection".
   if (cursor.Accept("DROP REFLECTION")) return !cursor.AtEnd() && !cursor.SeesAny("CASCADE", "RESTRICT", ".");
-  return cursor.SeesAny("CREATE", "ENABLE", "DISABLE", "REFRESH", "ROUTE", "AT");
+  return cursor.SeesAny("CREATE", "ENABLE", "DISABLE", "REFRESH", "ROUTE");
 }
 
 }  // namespace
@@ -145,7 +138,8 @@ std::optional<ReflectionStatement> ParseReflectionDdl(Cursor cursor) {
   const bool is_ours = cursor.AcceptAny("TABLE", "VIEW", "SPACE", "FOLDER") ? SeesReflectionAction(cursor)
                                                                             : cursor.AcceptAny("DATASET", "PDS", "VDS");
   if (!is_ours) return std::nullopt;
-  ReflectionStatement statement{.dataset = ParseDatasetName(cursor)};
+  ReflectionStatement statement{.dataset = ParseDatasetName(cursor),
+                                .context = AcceptVersionClause(cursor).value_or(catalog::Version())};
   statement.action = ParseAction(cursor);
   cursor.ExpectEnd();
   return statement;

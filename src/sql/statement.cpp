@@ -4,8 +4,11 @@
 
 #include "base/error.h"
 #include "sql/cursor.h"
+#include "sql/dialect.h"
 #include "sql/layout_clauses.h"
+#include "sql/reference_statements.h"
 #include "sql/reflection_ddl.h"
+#include "sql/upkeep_statements.h"
 
 namespace mirrorlake::sql {
 namespace {
@@ -13,14 +16,13 @@ namespace {
 /// Moves the layout clauses of CREATE TABLE from the statement's text to its `layout`. The cursor is after CREATE.
 void ExtractLayout(Cursor& cursor, EngineStatement& statement) {
   cursor.Accept("OR REPLACE");
-  const bool is_temporary = cursor.AcceptAny("TEMP", "TEMPORARY", "LOCAL TEMP", "LOCAL TEMPORARY");
+  cursor.AcceptAny("TEMP", "TEMPORARY", "LOCAL TEMP", "LOCAL TEMPORARY");
   if (!cursor.Accept("TABLE")) return;
   cursor.Accept("IF NOT EXISTS");
   cursor.Take();
   while (cursor.Accept(".")) cursor.Take();
 
   while (!cursor.AtEnd() && !cursor.SeesAny("AS")) {
-    RefuseVersionClause(cursor);
     const std::size_t start = cursor.token().offset;
     if (!AcceptLayoutClause(cursor, statement.layout)) {
       cursor.SkipItem();
@@ -30,9 +32,15 @@ void ExtractLayout(Cursor& cursor, EngineStatement& statement) {
       if (statement.sql[i] != '\n') statement.sql[i] = ' ';
     }
   }
-  if (is_temporary && !statement.layout.KeepsRowOrder()) {
-    Fail(ErrorKind::kUnsupported, "PARTITION BY and LOCALSORT BY are not supported on temporary tables");
-  }
+}
+
+EngineStatement ParseEngineStatement(std::string_view text) {
+  const Translation translation = Translate(text);
+  EngineStatement statement{.sql = translation.sql, .context = translation.context};
+  Cursor cursor(translation.sql);
+  if (cursor.Accept("EXPLAIN") && cursor.SeesAny("(", "ANALYZE", "ANALYSE")) cursor.SkipItem();
+  if (cursor.Accept("CREATE")) ExtractLayout(cursor, statement);
+  return statement;
 }
 
 /// Dremio's ALTER SESSION SET and RESET are DuckDB's SET and RESET.
@@ -66,18 +74,17 @@ Statement Parse(std::string_view written) {
     Fail(ErrorKind::kInvalid, "The statement holds a NUL byte; SQL must be text in UTF-8");
   }
   Cursor cursor(text);
+  if (auto statement = ParseReferenceStatement(cursor)) return *std::move(statement);
+  if (auto statement = ParseShowDatasets(cursor)) return *std::move(statement);
+  if (auto statement = ParseUpkeepStatement(text)) return *std::move(statement);
   if (cursor.Accept("ALTER")) {
     if (cursor.Accept("SESSION")) return ParseSessionSetting(cursor, text);
     if (auto statement = ParseReflectionDdl(cursor)) return *std::move(statement);
   } else if (cursor.Accept("EXPLAIN REFLECTIONS")) {
     if (cursor.AtEnd()) cursor.FailExpecting("a query");
-    return ExplainReflections{.query = std::string(text.substr(cursor.token().offset))};
-  } else if (cursor.Accept("EXPLAIN") && cursor.SeesAny("(", "ANALYZE", "ANALYSE")) {
-    cursor.SkipItem();
+    return ExplainReflections{.query = Translate(text.substr(cursor.token().offset)).sql};
   }
-  EngineStatement statement{.sql = std::string(text)};
-  if (cursor.Accept("CREATE")) ExtractLayout(cursor, statement);
-  return statement;
+  return ParseEngineStatement(text);
 }
 
 }  // namespace mirrorlake::sql

@@ -6,7 +6,9 @@
 #include <variant>
 #include <vector>
 
+#include "catalog/merge.h"
 #include "catalog/reflection.h"
+#include "iceberg/compaction.h"
 
 namespace mirrorlake::sql {
 
@@ -32,9 +34,10 @@ struct SetAcceleration {
 
 struct RefreshReflections {};
 
-/// ALTER {TABLE | VIEW | DATASET | PDS | VDS} dataset action.
+/// ALTER {TABLE | VIEW | DATASET | PDS | VDS} dataset [version] action.
 struct ReflectionStatement {
   std::vector<std::string> dataset;  ///< The one to three parts of its name, without quotes.
+  catalog::Version context;
   std::variant<CreateReflection, DropReflection, SetAcceleration, RefreshReflections> action;
 };
 
@@ -42,16 +45,92 @@ struct ExplainReflections {
   std::string query;
 };
 
+struct UseReference {
+  catalog::Version version;
+};
+
+struct CreateReference {
+  catalog::ReferenceKind kind{};
+  bool if_not_exists = false;
+  std::string name;
+  catalog::Version from;
+};
+
+struct DropReference {
+  catalog::ReferenceKind kind{};
+  bool if_exists = false;
+  std::string name;
+  std::optional<std::string> at_commit;  ///< Where it must still be.
+};
+
+struct AssignReference {
+  catalog::ReferenceKind kind{};
+  std::string name;
+  catalog::Version to;
+};
+
+struct MergeBranch {
+  bool is_dry_run = false;
+  std::string source;
+  std::optional<std::string> target;
+  catalog::Resolutions resolutions;
+};
+
+struct ShowReferences {
+  catalog::ReferenceKind kind{};
+};
+
+struct ShowLog {
+  catalog::Version version;
+};
+
+struct ShowDiff {
+  catalog::Version before;
+  catalog::Version after;
+};
+
+struct ShowCreate {
+  catalog::ContentKind kind{};
+  std::vector<std::string> dataset;
+  catalog::Version version;
+};
+
+using ReferenceStatement = std::variant<UseReference, CreateReference, DropReference, AssignReference, MergeBranch,
+                                        ShowReferences, ShowLog, ShowDiff, ShowCreate>;
+
+struct OptimizeTable {
+  std::vector<std::string> table;
+  catalog::Version context;
+  iceberg::Compaction compaction;
+};
+
+struct RollbackTable {
+  std::vector<std::string> table;
+  catalog::Version context;
+  catalog::Version to;
+};
+
+struct VacuumCatalog {
+  bool is_dry_run = false;
+  std::optional<std::string> older_than;
+  std::int64_t retain_last = 1;
+};
+
+using UpkeepStatement = std::variant<OptimizeTable, RollbackTable, VacuumCatalog>;
+
 /// Anything else is DuckDB's to parse.
 struct EngineStatement {
   /// With the layout clauses of CREATE TABLE blanked out, so that positions in DuckDB's messages still hold.
   std::string sql;
   catalog::Layout layout;
+  /// Where the whole statement is to run, if not on the reference in use.
+  catalog::Version context;
 };
 
-using Statement = std::variant<EngineStatement, ReflectionStatement, ExplainReflections>;
+using Statement =
+    std::variant<EngineStatement, ReflectionStatement, ExplainReflections, ReferenceStatement, UpkeepStatement>;
 
-/// Parses one statement, with or without its semicolon. Of a plain query it reads only the first words.
+/// Parses one statement, with or without its semicolon.
 Statement Parse(std::string_view written);
 
 }  // namespace mirrorlake::sql

@@ -33,9 +33,9 @@ bool Token::Is(std::string_view spelling) const {
 }
 
 std::string Token::Name() const {
-  if (kind != kQuotedName) return std::string(text);
+  if (kind != kQuotedName && kind != kString) return std::string(text);
   std::string name;
-  for (std::size_t i = 1; i + 1 < text.size(); i += text[i] == '"' ? 2 : 1) name += text[i];
+  for (std::size_t i = 1; i + 1 < text.size(); i += text[i] == text[0] ? 2 : 1) name += text[i];
   return name;
 }
 

@@ -26,7 +26,7 @@ struct Token {
   /// Whether this is the given keyword, in any case, or the given symbol.
   bool Is(std::string_view spelling) const;
   bool IsName() const { return kind == Kind::kWord || (kind == Kind::kQuotedName && text.size() > 2); }
-  /// The name without its quotes.
+  /// The name, or the plain string, without its quotes.
   std::string Name() const;
   std::size_t End() const { return offset + text.size(); }
 };

@@ -5,6 +5,7 @@
 #include <duckdb/planner/operator/logical_create_table.hpp>
 #include <duckdb/planner/operator/logical_explain.hpp>
 
+#include "base/scoped_value.h"
 #include "engine/accelerate/plan_rewriter.h"
 #include "engine/accelerate/settings.h"
 #include "engine/catalog/lake_transaction.h"
@@ -28,7 +29,8 @@ void CheckLayoutApplies(const LogicalOperator& plan, const StatementState& state
   if (plan.type != Kind::LOGICAL_CREATE_TABLE || statement.layout.KeepsRowOrder()) return;
   const string& catalog = plan.Cast<LogicalCreateTable>().schema.catalog.GetName();
   if (catalog != kCatalogName)
-    throw BinderException("PARTITION BY and LOCALSORT BY are for the lake's tables, not those of %s", catalog);
+    throw BinderException("PARTITION BY and LOCALSORT BY are for the lake's tables, not for %s",
+                          catalog == TEMP_CATALOG ? "temporary tables" : "those of " + catalog);
 }
 
 void Record(Prospect& prospect, bool is_executed, StatementState& statement) {
@@ -45,7 +47,12 @@ void Record(Prospect& prospect, bool is_executed, StatementState& statement) {
   statement.verdicts.push_back({prospect.reflection().name, std::move(verdict)});
 }
 
-void Accelerate(Binder& binder, Plan& plan, const std::map<string, string>& tables, StatementState& statement) {
+/// With the reflections of the reference in use.
+void Accelerate(Binder& binder, Plan& plan, StatementState& statement) {
+  const string& reference = SessionState::Of(binder.context).reference;
+  std::map<string, string> tables;
+  ForEachScan(*plan,
+              [&](const ScanTarget& scan) { tables[scan.KeyFrom(reference)] = scan.table->iceberg().data_version(); });
   std::vector<Prospect> prospects = FindProspects(binder.context, tables);
   if (prospects.empty()) return;
   ApplyHints(binder.context, prospects);
@@ -64,9 +71,12 @@ void Accelerate(Binder& binder, Plan& plan, const std::map<string, string>& tabl
 }
 
 /// A query never fails because of a reflection: it runs as far as it was rewritten, and its job says why.
-void AccelerateOrNote(Binder& binder, Plan& plan, const std::map<string, string>& tables, StatementState& statement) {
+void AccelerateOrNote(Binder& binder, Plan& plan, const std::vector<string>& references, StatementState& statement) {
   try {
-    Accelerate(binder, plan, tables, statement);
+    for (const string& reference : references) {
+      const ScopedValue in_use(SessionState::Of(binder.context).reference, reference);
+      Accelerate(binder, plan, statement);
+    }
   } catch (const std::exception& failure) {
     const ErrorData error(failure);
     if (!plan || error.Type() == ExceptionType::INTERRUPT || IsStrict()) throw;
@@ -79,16 +89,19 @@ void BeforeOptimizing(OptimizerExtensionInput& input, Plan& plan) {
   CheckLayoutApplies(*plan, statement);
   // A prepared statement is bound again when it is executed.
   if (plan->type == Kind::LOGICAL_PREPARE) return;
-  std::map<string, string> tables;
+  // Each table is served by its own reference's reflections. The session's come first, as their views may span others.
+  std::vector<string> references = {SessionState::Of(input.context).reference};
+  bool reads_lake = false;
   ForEachScan(*plan, [&](const ScanTarget& scan) {
-    tables[scan.key] = scan.table->iceberg().data_version();
+    reads_lake = true;
+    AddOnce(references, scan.reference);
     AddOnce(statement.datasets, scan.name);
   });
-  if (!tables.empty() && statement.may_use_reflections)
-    AccelerateOrNote(input.optimizer.binder, plan, tables, statement);
+  if (reads_lake && statement.may_use_reflections)
+    AccelerateOrNote(input.optimizer.binder, plan, references, statement);
   if (IsOnlyExplained(*plan)) return;
   ForEachScan(*plan, [&](const ScanTarget& scan) {
-    statement.unscanned_rows[scan.table->iceberg().data_version()] = scan.table->iceberg().rows();
+    statement.unscanned_rows[scan.table->iceberg().data_version()] = scan.table->iceberg().stored_rows();
     if (!scan.materialization_id.empty()) AddOnce(statement.reflections, scan.name);
   });
 }

@@ -16,8 +16,7 @@ bool HasCte(const LogicalOperator& op) {
          std::ranges::any_of(op.children, [](const auto& child) { return HasCte(*child); });
 }
 
-string FingerprintOf(ClientContext& context, const algebra::Block& block, bool reads_time_zone) {
-  Digester digester;
+string FingerprintOf(ClientContext& context, const algebra::Block& block, bool reads_time_zone, Digester digester) {
   digester.Add(block.Identity());
   for (const Expr& output : block.outputs) {
     digester.Add(output->digest);
@@ -52,10 +51,6 @@ string MeasureOf(catalog::MeasureKind kind, const string& column) {
 
 }  // namespace
 
-string QualifiedName(const catalog::Content& dataset) {
-  return std::format("{}.{}.{}", kCatalogName, QuoteName(dataset.schema), QuoteName(dataset.name));
-}
-
 string DefinitionQuery(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition) {
   const string from = "FROM " + QualifiedName(dataset);
   if (definition.kind != catalog::ReflectionKind::kAggregation) {
@@ -82,6 +77,7 @@ void InlineCtes(Binder& binder, unique_ptr<LogicalOperator>& plan) {
 
 Anchor::Anchor(ClientContext& context, const catalog::Content& dataset, const catalog::ReflectionDefinition& definition)
     : lifter_(context, Lifetime::kAnchor) {
+  const int64_t versions_named = CurrentStatement(context).versions_named;
   Parser parser;
   parser.ParseQuery(DefinitionQuery(dataset, definition));
   Planner planner(context);
@@ -90,11 +86,21 @@ Anchor::Anchor(ClientContext& context, const catalog::Content& dataset, const ca
   binder_ = planner.binder;
   names_ = planner.names;
   InlineCtes(*binder_, plan_);
-  ForEachScan(*plan_, [&](const ScanTarget& scan) { inputs_[scan.key] = scan.table->iceberg().data_version(); });
   block_ = lifter_.Lift(*plan_);
-  fingerprint_ = FingerprintOf(context, block_, lifter_.expressions().reads_time_zone());
   keeps_order_ = definition.kind == catalog::ReflectionKind::kRaw && definition.layout.KeepsRowOrder() &&
                  block_.sources.size() == 1 && !block_.grouping && !lifter_.dropped_order();
+  is_transient_ = lifter_.expressions().reads_date() || CurrentStatement(context).versions_named != versions_named;
+
+  const auto is_subquery = [](const algebra::Source& source) { return SourceHandle::Of(source).target == nullptr; };
+  const bool may_show_order = keeps_order_ || std::ranges::any_of(block_.sources, is_subquery);
+  Digester digester;
+  ForEachScan(*plan_, [&](const ScanTarget& scan) {
+    const iceberg::Table& table = scan.table->iceberg();
+    inputs_[scan.KeyFrom(SessionState::Of(context).reference)] = table.data_version();
+    // A compaction keeps the rows, but sorts them anew if the table has a layout.
+    if (may_show_order && table.metadata().HasLayout()) digester.Add(table.metadata().Current().id);
+  });
+  fingerprint_ = FingerprintOf(context, block_, lifter_.expressions().reads_time_zone(), std::move(digester));
 }
 
 }  // namespace mirrorlake::engine

@@ -2,8 +2,7 @@
 
 #include <map>
 
-#include "catalog/content.h"
-#include "catalog/reflection.h"
+#include "engine/catalog/entries.h"
 #include "engine/plan/lift_plan.h"
 
 namespace duckdb {
@@ -11,9 +10,6 @@ class Optimizer;
 }
 
 namespace mirrorlake::engine {
-
-/// As a query names it, wherever it runs.
-string QualifiedName(const catalog::Content& dataset);
 
 /// The query whose result a reflection stores.
 string DefinitionQuery(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition);
@@ -32,6 +28,8 @@ class Anchor {
   const std::map<string, string>& inputs() const { return inputs_; }
   /// Whether the rows are those of its one source, in that source's order.
   bool keeps_order() const { return keeps_order_; }
+  /// Whether binding it again may give another result, though its reference has not changed.
+  bool is_transient() const { return is_transient_; }
   PlanLifter& lifter() { return lifter_; }
   /// For building other plans out of its parts, which uses the anchor up.
   Binder& binder() { return *binder_; }
@@ -47,6 +45,7 @@ class Anchor {
   std::map<string, string> inputs_;
   string fingerprint_;
   bool keeps_order_ = false;
+  bool is_transient_ = false;
 };
 
 }  // namespace mirrorlake::engine

@@ -5,19 +5,15 @@
 namespace mirrorlake::engine {
 namespace {
 
-/// What a session has worked out about the reference's reflections.
-struct Knowledge final : ClientContextState {
-  static Knowledge& Of(ClientContext& context) {
-    return *context.registered_state->GetOrCreate<Knowledge>("mirrorlake_reflections");
-  }
-
+/// What a session has worked out about one reference's reflections.
+struct Knowledge {
   void Update(const catalog::State& state, uint64_t generation) {
-    const catalog::Reference& reference = state.reference();
+    const catalog::Reference& reference = state.reference;
     const std::tuple now(reference.commit, reference.reflections_version, generation);
     if (std::exchange(opened_for, now) != now) opened.clear();
     if (std::exchange(indexed_version, reference.reflections_version) == reference.reflections_version) return;
     by_table.clear();
-    const std::vector<catalog::Reflection>& all = state.reflections();
+    const std::vector<catalog::Reflection>& all = *state.reflections;
     for (std::size_t i = 0; i < all.size(); ++i) {
       for (const auto& [key, version] : all[i].materialization.inputs)
         by_table[key].emplace_back(all[i].materialization.rows, i);
@@ -32,6 +28,16 @@ struct Knowledge final : ClientContextState {
   std::map<string, Opened> opened;
   std::tuple<catalog::ObjectId, int64_t, uint64_t> opened_for;
 };
+
+/// About the reference in use.
+Knowledge& KnowledgeOf(ClientContext& context) {
+  constexpr std::size_t kReferencesKept = 64;
+  struct ByReference final : ClientContextState, std::map<string, Knowledge> {};
+  std::map<string, Knowledge>& known = *context.registered_state->GetOrCreate<ByReference>("mirrorlake_reflections");
+  const string& reference = SessionState::Of(context).reference;
+  if (known.size() >= kReferencesKept && !known.contains(reference)) known.clear();
+  return known[reference];
+}
 
 /// What rules a reflection out without binding it, if anything does.
 const char* QuickObjection(const catalog::Reflection& reflection, const std::map<string, string>& tables) {
@@ -56,9 +62,9 @@ bool Prospect::MayCover(const Digest& source, const rewrite::ColumnBits& needed)
 
 const rewrite::Materialized* Prospect::Open() {
   if (!std::exchange(is_opened_, true)) {
-    std::map<string, Opened>& known = Knowledge::Of(*context_).opened;
+    std::map<string, Opened>& known = KnowledgeOf(*context_).opened;
     auto entry = known.find(reflection_->id);
-    if (entry == known.end() || entry->second.is_for_today)
+    if (entry == known.end() || entry->second.is_transient)
       entry = known.insert_or_assign(reflection_->id, OpenReflection(*context_, *reflection_)).first;
     usable_ = entry->second.usable;
     verdict.Raise(rewrite::Outcome::kConsidered, entry->second.reason);
@@ -67,8 +73,10 @@ const rewrite::Materialized* Prospect::Open() {
 }
 
 std::vector<Prospect> FindProspects(ClientContext& context, const std::map<string, string>& tables) {
-  const catalog::State& state = LakeTransaction::Of(context).State();
-  Knowledge& knowledge = Knowledge::Of(context);
+  LakeTransaction& transaction = LakeTransaction::Of(context);
+  const catalog::State& state = transaction.StateOf(transaction.InUse());
+  if (state.reflections->empty()) return {};
+  Knowledge& knowledge = KnowledgeOf(context);
   knowledge.Update(state, SessionState::Of(context).generation);
   std::vector<std::pair<int64_t, std::size_t>> found;
   for (const auto& [key, version] : tables) {
@@ -81,7 +89,7 @@ std::vector<Prospect> FindProspects(ClientContext& context, const std::map<strin
   std::vector<Prospect> prospects;
   prospects.reserve(found.size());
   for (const auto& [rows, position] : found) {
-    const catalog::Reflection& reflection = state.reflections()[position];
+    const catalog::Reflection& reflection = (*state.reflections)[position];
     prospects.emplace_back(context, reflection).RuleOut(QuickObjection(reflection, tables));
   }
   return prospects;

@@ -29,7 +29,7 @@ class Prospect final : public rewrite::Candidate {
   std::shared_ptr<const Usable> usable_;
 };
 
-/// Smallest first. `tables` has the data version of each of the query's tables, by key.
+/// Those of the reference in use, smallest first. `tables` has the data version of each of the query's tables, by key.
 std::vector<Prospect> FindProspects(ClientContext& context, const std::map<string, string>& tables);
 
 }  // namespace mirrorlake::engine

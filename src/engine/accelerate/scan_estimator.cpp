@@ -5,6 +5,11 @@
 #include "engine/write/table_writer.h"
 
 namespace mirrorlake::engine {
+namespace {
+
+constexpr int64_t kFewFiles = 16;
+
+}  // namespace
 
 rewrite::ScanSize ScanEstimator::Estimate(const algebra::Source& source, const rewrite::Demand& demand,
                                           double enough_rows) {
@@ -25,7 +30,14 @@ rewrite::ScanSize ScanEstimator::Estimate(const algebra::Source& source, const r
     size.rows = static_cast<double>(table.iceberg().rows());
   } else {
     WatchingForDamage(*handle.target, CurrentStatement(context_), [&] {
-      BlockQueue blocks(context_, table, wanted);
+      // Judging crumbs one by one would take longer than the estimate is worth.
+      const auto is_worth_judging = [&](const iceberg::ManifestFile& manifest) {
+        const bool are_crumbs =
+            manifest.files() > kFewFiles && std::cmp_less(manifest.rows(), TableWriter::BlockRows(table));
+        if (are_crumbs) size.rows += static_cast<double>(manifest.rows());
+        return !are_crumbs;
+      };
+      BlockQueue blocks(context_, table, wanted, {.takes_manifest = is_worth_judging});
       for (auto block = blocks.Next(wanted); block && size.rows <= enough_rows; block = blocks.Next(wanted)) {
         size.rows += static_cast<double>(block->about().rows);
       }

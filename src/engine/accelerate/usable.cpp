@@ -24,12 +24,22 @@ std::vector<rewrite::JoinProof> ProofsOf(const algebra::Block& definition,
   return proofs;
 }
 
+std::optional<string> LostLayoutColumn(const catalog::Layout& layout, const vector<string>& names) {
+  std::vector<string> used = layout.sort_by;
+  for (const catalog::PartitionTerm& term : layout.partition_by) used.push_back(term.column);
+  for (const string& column : used) {
+    if (std::ranges::none_of(names, [&](const string& name) { return EqualsIgnoringCase(name, column); }))
+      return column;
+  }
+  return std::nullopt;
+}
+
 std::shared_ptr<const Usable> Open(std::unique_ptr<Anchor> anchor, const catalog::Reflection& reflection,
-                                   OpenLake& lake) {
+                                   LakeTransaction& transaction) {
   const catalog::Materialization& stored = reflection.materialization;
   const bool is_external = reflection.definition.kind == catalog::ReflectionKind::kExternal;
   const algebra::Block& block = anchor->block();
-  TablePtr table = lake.Table(stored.metadata_file);
+  TablePtr table = transaction.lake().Table(stored.metadata_file);
   table->iceberg().DataFiles();
   if (!is_external) {
     if (table->types().size() != block.outputs.size())
@@ -42,6 +52,7 @@ std::shared_ptr<const Usable> Open(std::unique_ptr<Anchor> anchor, const catalog
   auto usable = std::make_shared<Usable>();
   usable->target.table = table;
   usable->target.name = reflection.name;
+  usable->target.reference = transaction.InUse();
   usable->target.materialization_id = stored.id;
   usable->handle.target = &usable->target;
   usable->materialized = {.definition = block,
@@ -76,15 +87,23 @@ Opened OpenReflection(ClientContext& context, const catalog::Reflection& reflect
   try {
     anchor = std::make_unique<Anchor>(context, *dataset, reflection.definition);
   } catch (const Exception& failure) {
-    return {.reason = "its definition is no longer valid: " + ErrorData(failure).RawMessage()};
+    const ErrorData error(failure);
+    if (error.Type() == ExceptionType::INTERRUPT) throw;
+    return {.reason = "its definition is no longer valid: " + error.RawMessage(),
+            .is_invalid = true,
+            .is_transient = CurrentStatement(context).versions_named > 0};
   }
-  Opened opened{.is_for_today = anchor->lifter().expressions().reads_date()};
+  Opened opened{.is_transient = anchor->is_transient()};
   if (anchor->fingerprint() != reflection.materialization.fingerprint) {
-    opened.reason = "it is stale: a table, a view, a setting or the date has changed since it was built; refresh it";
+    const std::optional<string> lost = LostLayoutColumn(reflection.definition.layout, anchor->names());
+    opened.is_invalid = lost.has_value();
+    opened.reason =
+        lost ? std::format("its definition is no longer valid: it is laid out by {}, which is gone", *lost)
+             : "it is stale: a table, a view, a setting or the date has changed since it was built; refresh it";
     return opened;
   }
   try {
-    opened.usable = Open(std::move(anchor), reflection, transaction.lake());
+    opened.usable = Open(std::move(anchor), reflection, transaction);
   } catch (const Error& failure) {
     if (IsStrict()) throw;
     StatementState& statement = CurrentStatement(context);
@@ -95,8 +114,9 @@ Opened OpenReflection(ClientContext& context, const catalog::Reflection& reflect
   return opened;
 }
 
-bool IsFresh(ClientContext& context, const catalog::Reflection& reflection) {
-  return OpenReflection(context, reflection).usable != nullptr;
+ReflectionHealth HealthOf(ClientContext& context, const catalog::Reflection& reflection) {
+  const Opened opened = OpenReflection(context, reflection);
+  return {.is_fresh = opened.usable != nullptr, .invalidity = opened.is_invalid ? opened.reason : ""};
 }
 
 }  // namespace mirrorlake::engine

@@ -16,12 +16,14 @@ struct Usable {
 struct Opened {
   std::shared_ptr<const Usable> usable;
   std::string reason;         ///< Why there is none.
-  bool is_for_today = false;  ///< It depends on `current_date`.
+  bool is_invalid = false;    ///< No refresh can help.
+  bool is_transient = false;  ///< See `Anchor`.
 };
 
-/// Binds the reflection's definition, and opens its materialization if that is still just what the definition gives.
+/// Binds the definition of a reflection of the reference in use, and opens its materialization if that is still just
+/// what the definition gives.
 Opened OpenReflection(ClientContext& context, const catalog::Reflection& reflection);
 
-bool IsFresh(ClientContext& context, const catalog::Reflection& reflection);
+ReflectionHealth HealthOf(ClientContext& context, const catalog::Reflection& reflection);
 
 }  // namespace mirrorlake::engine

@@ -9,8 +9,10 @@
 #include <duckdb/parser/parsed_data/create_view_info.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/statement/create_statement.hpp>
+#include <duckdb/planner/operator/logical_update.hpp>
 #include <duckdb/storage/table_storage_info.hpp>
 
+#include "base/text.h"
 #include "engine/common/serial.h"
 #include "engine/scan/lake_scan.h"
 
@@ -64,13 +66,14 @@ std::string DefinitionOf(const CreateInfo& info) {
   return info.sql.empty() ? info.ToString() : info.sql;
 }
 
-std::shared_ptr<CatalogEntry> MakeEntry(SchemaCatalogEntry& schema, const catalog::Content& content, OpenLake& lake) {
+std::shared_ptr<CatalogEntry> MakeEntry(SchemaCatalogEntry& schema, const Found& found, OpenLake& lake) {
+  const catalog::Content& content = *found.content;
   if (content.kind == ContentKind::kView) return MakeView(schema, content);
   if (content.kind == ContentKind::kTable) {
     TablePtr table = WithDuckErrors([&] { return lake.Table(content.definition); });
     CreateTableInfo info(schema, content.name);
     table->Describe(info);
-    return std::make_shared<TableEntry>(schema, info, content.Key(), std::move(table));
+    return std::make_shared<TableEntry>(schema, info, found, std::move(table));
   }
   const unique_ptr<CreateInfo> info = FromSerial<CreateInfo>(content.definition);
   if (content.kind == ContentKind::kType) {
@@ -82,11 +85,16 @@ std::shared_ptr<CatalogEntry> MakeEntry(SchemaCatalogEntry& schema, const catalo
   return std::make_shared<TableMacroCatalogEntry>(schema.catalog, schema, info->Cast<CreateMacroInfo>());
 }
 
+string QualifiedName(const catalog::Content& dataset) {
+  return std::format("{}.{}.{}", kCatalogName, QuoteName(dataset.schema), QuoteName(dataset.name));
+}
+
 TableFunction TableEntry::GetScanFunction(ClientContext& context, unique_ptr<FunctionData>& bind_data) {
   auto target = make_uniq<ScanTarget>();
   target->table = table_;
   target->name = schema.name + "." + name;
-  target->key = key_;
+  target->key = found_.content->Key();
+  target->reference = found_.reference;
   target->entry = this;
   target->Enrol(context);
   bind_data = std::move(target);
@@ -101,6 +109,14 @@ TableStorageInfo TableEntry::GetStorageInfo(ClientContext& /*context*/) {
   TableStorageInfo info;
   info.cardinality = static_cast<idx_t>(table_->iceberg().rows());
   return info;
+}
+
+void TableEntry::BindUpdateConstraints(Binder& /*binder*/, LogicalGet& get, LogicalProjection& projection,
+                                       LogicalUpdate& update, ClientContext& /*context*/) {
+  physical_index_set_t all;
+  for (const ColumnDefinition& column : columns.Physical()) all.insert(column.Physical());
+  update.update_is_del_and_insert = true;
+  LogicalUpdate::BindExtraColumns(*this, get, projection, update, all);
 }
 
 virtual_column_map_t TableEntry::GetVirtualColumns() const { return LakeVirtualColumns(); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/catalog/open_lake.h"
+#include "engine/catalog/versions.h"
 
 namespace mirrorlake::engine {
 
@@ -12,24 +12,30 @@ CatalogType TypeOf(catalog::ContentKind kind);
 std::string DefinitionOf(const CreateInfo& info);
 
 /// DuckDB's form of anything that a schema holds.
-std::shared_ptr<CatalogEntry> MakeEntry(SchemaCatalogEntry& schema, const catalog::Content& content, OpenLake& lake);
+std::shared_ptr<CatalogEntry> MakeEntry(SchemaCatalogEntry& schema, const Found& found, OpenLake& lake);
+
+/// As a query names it, wherever it runs.
+string QualifiedName(const catalog::Content& dataset);
 
 class TableEntry final : public TableCatalogEntry {
  public:
-  TableEntry(SchemaCatalogEntry& owner, CreateTableInfo& info, std::string key, TablePtr table)
-      : TableCatalogEntry(owner.catalog, owner, info), key_(std::move(key)), table_(std::move(table)) {}
+  TableEntry(SchemaCatalogEntry& owner, CreateTableInfo& info, Found found, TablePtr table)
+      : TableCatalogEntry(owner.catalog, owner, info), found_(std::move(found)), table_(std::move(table)) {}
 
-  const std::string& key() const { return key_; }
+  const Found& found() const { return found_; }
   const TablePtr& table() const { return table_; }
 
   using TableCatalogEntry::GetScanFunction;
   TableFunction GetScanFunction(ClientContext& context, unique_ptr<FunctionData>& bind_data) override;
   unique_ptr<BaseStatistics> GetStatistics(ClientContext& context, column_t column) override;
   TableStorageInfo GetStorageInfo(ClientContext& context) override;
+  /// An update deletes the row and writes it anew, so it reads all columns.
+  void BindUpdateConstraints(Binder& binder, LogicalGet& get, LogicalProjection& projection, LogicalUpdate& update,
+                             ClientContext& context) override;
   virtual_column_map_t GetVirtualColumns() const override;
 
  private:
-  std::string key_;
+  Found found_;
   TablePtr table_;
 };
 

@@ -5,13 +5,19 @@
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/drop_info.hpp>
 #include <duckdb/planner/operator/logical_create_table.hpp>
+#include <duckdb/planner/operator/logical_delete.hpp>
+#include <duckdb/planner/operator/logical_empty_result.hpp>
 #include <duckdb/planner/operator/logical_insert.hpp>
+#include <duckdb/planner/operator/logical_merge_into.hpp>
+#include <duckdb/planner/operator/logical_update.hpp>
 #include <duckdb/storage/database_size.hpp>
 
 #include "base/text.h"
 #include "engine/catalog/entries.h"
 #include "engine/catalog/schema_entry.h"
 #include "engine/common/statement_state.h"
+#include "engine/scan/lake_scan.h"
+#include "engine/write/row_changes.h"
 #include "engine/write/write_plan.h"
 
 namespace mirrorlake::engine {
@@ -24,6 +30,26 @@ string SchemaKey(const string& name) { return catalog::KeyOf(ContentKind::kSchem
 
 StagedFiles& TransactionFiles(ClientContext& context) { return LakeTransaction::Of(context).staged(); }
 
+/// For a statement that changes the rows of a table.
+WriteTarget TargetFor(ClientContext& context, const TableCatalogEntry& table, bool returns_rows) {
+  const auto* entry = dynamic_cast<const TableEntry*>(&table);
+  if (entry == nullptr) throw CatalogException("Cannot change %s.%s, which is read-only", kSystemSchema, table.name);
+  if (returns_rows) RefuseFeature("RETURNING");
+  LakeTransaction::Of(context).CheckWritable(entry->found().reference);
+  WriteTarget target{entry->table(), entry->name, TransactionFiles};
+  if (FileRewrite* rewrite = CurrentStatement(context).rewrite) {
+    target.finish = [rewrite](ClientContext&, RowChanges rows) { rewrite->written = std::move(rows.files.added); };
+    target.file_bytes = rewrite->file_bytes;
+    return target;
+  }
+  target.finish = [found = entry->found(), before = entry->table()](ClientContext& client, const RowChanges& rows) {
+    if (rows.files.IsEmpty()) return;
+    LakeTransaction& transaction = LakeTransaction::Of(client);
+    transaction.PutVersion(found.reference, found.content->Key(), before->With(rows, transaction.staged()));
+  };
+  return target;
+}
+
 /// It reports no version, so DuckDB binds a prepared statement again at each execution, which keeps it fresh.
 class LakeCatalog final : public Catalog {
  public:
@@ -33,18 +59,20 @@ class LakeCatalog final : public Catalog {
   void Initialize(bool /*load_builtin*/) override {}
   string GetCatalogType() override { return kStorageType; }
   bool InMemory() override { return false; }
-  string GetDBPath() override { return lake_.TablesFolder().parent_path(); }
+  string GetDBPath() override { return lake_.root(); }
   DatabaseSize GetDatabaseSize(ClientContext& /*context*/) override { return {}; }
-  void OnDetach(ClientContext& /*context*/) override {}
+  bool SupportsTimeTravel() const override { return true; }
 
   optional_ptr<SchemaCatalogEntry> LookupSchema(CatalogTransaction transaction, const EntryLookupInfo& lookup,
                                                 OnEntryNotFound if_not_found) override {
-    const string& name = lookup.GetEntryName();
+    auto [name, version] = VersionedName::Of(lookup.GetEntryName(), lookup.GetAtClause());
+    version.snapshot.reset();
     for (const char* permanent : {catalog::kMainSchema, kSystemSchema}) {
       if (EqualsIgnoringCase(name, permanent)) return Schema(permanent);
     }
-    const ContentPtr content =
-        transaction.transaction ? transaction.transaction->Cast<LakeTransaction>().Find(SchemaKey(name)) : nullptr;
+    const ContentPtr content = transaction.transaction && transaction.context
+                                   ? Find(*transaction.context, version, SchemaKey(name)).content
+                                   : nullptr;
     if (content) return Schema(content->schema);
     if (if_not_found == OnEntryNotFound::RETURN_NULL) return nullptr;
     throw CatalogException(lookup.GetErrorContext(), "Schema with name %s does not exist!", name);
@@ -67,7 +95,7 @@ class LakeCatalog final : public Catalog {
         throw CatalogException::EntryAlreadyExists(CatalogType::SCHEMA_ENTRY, info.schema);
       Drop(ours, info.schema, /*cascade=*/false);
     }
-    ours.Put(SchemaKey(info.schema), std::make_shared<catalog::Content>(ContentKind::kSchema, NewUuid(), info.schema));
+    ours.Put(ours.InUse(), SchemaKey(info.schema), catalog::NewSchema(info.schema));
     return Schema(info.schema);
   }
 
@@ -82,28 +110,39 @@ class LakeCatalog final : public Catalog {
 
   PhysicalOperator& PlanInsert(ClientContext& context, PhysicalPlanGenerator& planner, LogicalInsert& op,
                                optional_ptr<PhysicalOperator> rows) override {
-    const auto* entry = dynamic_cast<const TableEntry*>(&op.table);
-    if (entry == nullptr)
-      throw CatalogException("Cannot insert into %s.%s, which is read-only", kSystemSchema, op.table.name);
-    if (op.return_chunk) RefuseFeature("RETURNING");
+    WriteTarget target = TargetFor(context, op.table, op.return_chunk);
     if (op.on_conflict_info.action_type != OnConflictAction::THROW) RefuseFeature("ON CONFLICT");
     if (!op.column_index_map.empty()) rows = planner.ResolveDefaultsProjection(op, *rows);
-    const auto append = [key = entry->key()](ClientContext& client, const NewRows& added) {
-      LakeTransaction::Of(client).Append(key, added);
-    };
-    return PlanWrite(context, planner, *rows, {entry->table(), entry->name, TransactionFiles, append});
+    return PlanWrite(context, planner, *rows, std::move(target));
   }
 
-  using Catalog::PlanDelete;
+  PhysicalOperator& PlanDelete(ClientContext& context, PhysicalPlanGenerator& planner, LogicalDelete& op) override {
+    unique_ptr<LogicalOperator>& rows = op.children[0];
+    RowActions actions = ActionsOf(op);
+    actions.deletes_all = TargetOf(*rows) != nullptr && rows->Cast<LogicalGet>().table_filters.filters.empty();
+    if (actions.deletes_all) rows = make_uniq<LogicalEmptyResult>(std::move(rows));
+    return PlanRowChanges(context, planner, planner.CreatePlan(*rows), std::move(actions),
+                          TargetFor(context, op.table, op.return_chunk));
+  }
+
+  PhysicalOperator& PlanDelete(ClientContext& context, PhysicalPlanGenerator& planner, LogicalDelete& op,
+                               PhysicalOperator& rows) override {
+    return PlanRowChanges(context, planner, rows, ActionsOf(op), TargetFor(context, op.table, op.return_chunk));
+  }
+
   using Catalog::PlanUpdate;
-  PhysicalOperator& PlanDelete(ClientContext& /*context*/, PhysicalPlanGenerator& /*planner*/, LogicalDelete& /*op*/,
-                               PhysicalOperator& /*rows*/) override {
-    RefuseFeature("DELETE");
+  PhysicalOperator& PlanUpdate(ClientContext& context, PhysicalPlanGenerator& planner, LogicalUpdate& op,
+                               PhysicalOperator& rows) override {
+    WriteTarget target = TargetFor(context, op.table, op.return_chunk);
+    return PlanRowChanges(context, planner, rows, ActionsOf(op, rows.GetTypes().size()), std::move(target));
   }
-  PhysicalOperator& PlanUpdate(ClientContext& /*context*/, PhysicalPlanGenerator& /*planner*/, LogicalUpdate& /*op*/,
-                               PhysicalOperator& /*rows*/) override {
-    RefuseFeature("UPDATE");
+
+  PhysicalOperator& PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& planner, LogicalMergeInto& op,
+                                  PhysicalOperator& rows) override {
+    WriteTarget target = TargetFor(context, op.table, op.return_chunk);
+    return PlanRowChanges(context, planner, rows, ActionsOf(op), std::move(target));
   }
+
   unique_ptr<LogicalOperator> BindCreateIndex(Binder& /*binder*/, CreateStatement& /*statement*/,
                                               TableCatalogEntry& /*table*/,
                                               unique_ptr<LogicalOperator> /*plan*/) override {
@@ -138,27 +177,26 @@ class LakeCatalog final : public Catalog {
       if (!cascade)
         throw DependencyException("Cannot drop schema %s, as it holds %s. Use DROP ... CASCADE to drop both", schema,
                                   content->name);
-      transaction.Put(key, nullptr);
+      transaction.Put(transaction.InUse(), key, nullptr);
     }
-    transaction.Put(SchemaKey(schema), nullptr);
+    transaction.Put(transaction.InUse(), SchemaKey(schema), nullptr);
   }
 
   WriteTarget NewTable(ClientContext& context, const SchemaEntry& schema, const CreateTableInfo& info) {
     LakeTransaction& transaction = LakeTransaction::Of(context);
-    schema.MayCreate(transaction, ContentKind::kTable, info.table, info.on_conflict);
+    schema.MayCreate(context, ContentKind::kTable, info.table, info.on_conflict);
     const TablePtr table =
         LakeTable::Plan(info, CurrentStatement(context).layout, lake_.TablesFolder(), transaction.staged());
-    const auto create = [this, &schema, table, name = info.table](ClientContext& client, const NewRows& rows) {
-      LakeTransaction& ours = LakeTransaction::Of(client);
-      schema.Put(ours, ContentKind::kTable, name, lake_.Remember(table->Append(rows, ours.staged())));
+    const auto create = [this, &schema, table, name = info.table](ClientContext& client, const RowChanges& rows) {
+      schema.Put(client, ContentKind::kTable, name, lake_.Remember(table->With(rows, TransactionFiles(client))));
     };
-    return {table, info.table, TransactionFiles, create};
+    return {table, VersionedName::Of(info.table).name, TransactionFiles, create};
   }
 
   WriteTarget NewMaterialization(const CreateTableInfo& info, MaterializationBuild& build) {
     const TablePtr table = LakeTable::Plan(info, build.definition.layout, lake_.ReflectionsFolder(), build.staged);
-    const auto record = [this, &build, table](ClientContext&, const NewRows& rows) {
-      const TablePtr filled = table->Append(rows, build.staged);
+    const auto record = [this, &build, table](ClientContext&, const RowChanges& rows) {
+      const TablePtr filled = table->With(rows, build.staged);
       build.result.id = filled->iceberg().metadata().uuid;
       build.result.metadata_file = lake_.Remember(filled);
       build.result.rows = filled->iceberg().rows();

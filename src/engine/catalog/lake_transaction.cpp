@@ -6,19 +6,27 @@
 namespace mirrorlake::engine {
 namespace {
 
-using catalog::ContentKind;
 using catalog::ContentPtr;
 
-bool IsSame(const ContentPtr& left, const ContentPtr& right) { return left && right ? *left == *right : left == right; }
-
-/// Whether two contents are versions of one Iceberg table.
-bool IsSameTable(const ContentPtr& left, const ContentPtr& right) {
-  return left && right && right->kind == ContentKind::kTable &&
-         Path(left->definition).parent_path() == Path(right->definition).parent_path();
+std::string Describe(const catalog::Difference& change) {
+  const catalog::Content& content = change.after ? *change.after : *change.before;
+  const std::string subject = std::format("{} {}", NameOf(content.kind), content.FullName());
+  if (!change.before || !change.after) return (change.after ? "Create " : "Drop ") + subject;
+  if (change.before->name == content.name) return "Change " + subject;
+  return std::format("Rename {} to {}", change.before->FullName(), content.name);
 }
 
-[[noreturn]] void FailOnConflict(const catalog::Content& content) {
-  Fail(ErrorKind::kConflict, "Another writer changed {} first, so nothing was committed", content.FullName());
+/// It never quotes the statement, which may hold data or secrets.
+std::string MessageFor(const catalog::Differences& changes) {
+  constexpr std::size_t kNamed = 5;
+  std::vector<std::string> parts;
+  for (const auto& [id, change] : changes) parts.push_back(Describe(change));
+  std::ranges::sort(parts);
+  if (parts.size() > kNamed) {
+    parts.resize(kNamed);
+    parts.push_back(std::format("and {} more", changes.size() - kNamed));
+  }
+  return Join(parts, "; ");
 }
 
 class Manager final : public TransactionManager {
@@ -34,7 +42,7 @@ class Manager final : public TransactionManager {
 
   ErrorData CommitTransaction(ClientContext& context, Transaction& transaction) override {
     try {
-      End(transaction)->Commit();
+      End(transaction)->Commit(context);
       return {};
     } catch (const Error& error) {
       CurrentStatement(context).commit_failure = error;
@@ -63,49 +71,71 @@ class Manager final : public TransactionManager {
 LakeTransaction::LakeTransaction(TransactionManager& owner, ClientContext& client, OpenLake& lake)
     : Transaction(owner, client),
       lake_(lake),
-      reference_(SessionState::Of(client).reference),
-      staged_(LocalFileSystem()) {}
+      session_(SessionState::Of(client)),
+      staged_(LocalFileSystem(), lake.catalog().pins()) {}
 
 LakeTransaction& LakeTransaction::Of(ClientContext& context) {
   return Transaction::Get(context, Catalog::GetCatalog(context, kCatalogName)).Cast<LakeTransaction>();
 }
 
-const catalog::State& LakeTransaction::State() {
+const std::string& LakeTransaction::InUse() const { return session_.reference; }
+
+const catalog::State& LakeTransaction::StateOf(const std::string& reference,
+                                               std::optional<catalog::ReferenceKind> kind) {
   const std::scoped_lock lock(mutex_);
-  if (!state_) state_ = WithDuckErrors([&] { return lake_.catalog().Read(reference_); });
-  return *state_;
+  const auto known = views_.find(reference);
+  if (known != views_.end() && (!kind || kind == known->second.state.reference.kind)) return known->second.state;
+  return Adopt(WithDuckErrors([&] { return lake_.catalog().Read(reference, kind); }));
 }
 
-ContentPtr LakeTransaction::Find(const std::string& key) {
+const catalog::State& LakeTransaction::Adopt(catalog::State state) {
   const std::scoped_lock lock(mutex_);
-  const auto changed = changes_.find(key);
-  return changed != changes_.end() ? changed->second : WithDuckErrors([&] { return State().Find(key); });
+  const std::string name = state.reference.name;
+  return views_.try_emplace(name, View{std::move(state)}).first->second.state;
+}
+
+LakeTransaction::View& LakeTransaction::ViewOf(const std::string& reference) {
+  return views_.at(StateOf(reference).reference.name);
+}
+
+ContentPtr LakeTransaction::Find(const std::string& reference, const std::string& key) {
+  const std::scoped_lock lock(mutex_);
+  return WithDuckErrors([&] { return ViewOf(reference).contents.Find(key); });
 }
 
 catalog::Changes LakeTransaction::All(const std::string& prefix) {
   const std::scoped_lock lock(mutex_);
-  if (!listed_) listed_ = WithDuckErrors([&] { return State().All(); });
+  View& view = ViewOf(InUse());
+  if (!view.listed) view.listed = WithDuckErrors([&] { return view.contents.All(); });
   catalog::Changes all;
-  for (const catalog::Changes* layer : {&changes_, &*listed_}) {
-    for (auto each = layer->lower_bound(prefix); each != layer->end() && each->first.starts_with(prefix); ++each)
-      all.insert(*each);
-  }
-  std::erase_if(all, [](const auto& each) { return !each.second; });
+  for (auto each = view.listed->lower_bound(prefix); each != view.listed->end() && each->first.starts_with(prefix);
+       ++each)
+    all.insert(*each);
   return all;
 }
 
-void LakeTransaction::Put(const std::string& key, ContentPtr content) {
+void LakeTransaction::CheckWritable(const std::string& reference) {
   const std::scoped_lock lock(mutex_);
-  appends_.erase(key);
-  changes_[key] = std::move(content);
+  const View& view = ViewOf(reference);
+  WithDuckErrors([&] { view.state.CheckWritable(); });
+  if (written_ == nullptr || written_ == &view) return;
+  throw TransactionException(
+      "Cannot write to branch %s: a transaction writes to one branch, and this one has written to %s", reference,
+      written_->state.reference.name);
 }
 
-void LakeTransaction::Append(const std::string& key, const NewRows& rows) {
-  if (rows.files.empty()) return;
+void LakeTransaction::Put(const std::string& reference, const std::string& key, ContentPtr content) {
   const std::scoped_lock lock(mutex_);
-  ContentPtr appended = WithRows(*Find(key), rows);
-  if (!changes_.contains(key) || appends_.contains(key)) appends_[key].push_back(rows);
-  changes_[key] = std::move(appended);
+  CheckWritable(reference);
+  written_ = &ViewOf(reference);
+  written_->contents.Put(key, std::move(content));
+  written_->listed.reset();
+}
+
+void LakeTransaction::PutVersion(const std::string& reference, const std::string& key, const TablePtr& version) {
+  auto table = std::make_shared<catalog::Content>(*Find(reference, key));
+  table->definition = lake_.Remember(version);
+  Put(reference, key, std::move(table));
 }
 
 void LakeTransaction::Hold(const std::shared_ptr<CatalogEntry>& entry) {
@@ -113,69 +143,26 @@ void LakeTransaction::Hold(const std::shared_ptr<CatalogEntry>& entry) {
   held_.insert(entry);
 }
 
-ContentPtr LakeTransaction::WithRows(const catalog::Content& table, const NewRows& rows) {
-  auto appended = std::make_shared<catalog::Content>(table);
-  appended->definition = lake_.Remember(lake_.Table(table.definition)->Append(rows, staged_));
-  return appended;
-}
-
-catalog::Changes LakeTransaction::Rebase(const catalog::State& head) {
-  catalog::Changes changes = changes_;
-  if (head.reference().commit == State().reference().commit) return changes;
-  for (auto& [key, content] : changes) {
-    const ContentPtr before = State().Find(key);
-    const ContentPtr theirs = head.Find(key);
-    if (IsSame(before, theirs)) continue;
-    if (!appends_.contains(key) || !IsSameTable(before, theirs)) FailOnConflict(theirs ? *theirs : *before);
-    content = theirs;
-    for (const NewRows& rows : appends_[key]) content = WithRows(*content, rows);
-  }
-  CheckSchemas(head, changes);
-  return changes;
-}
-
-/// Nothing may be left in a schema that one of two writers dropped.
-void LakeTransaction::CheckSchemas(const catalog::State& head, const catalog::Changes& changes) {
-  const auto drops_schema = [&](const auto& change) {
-    const ContentPtr dropped = change.second ? nullptr : head.Find(change.first);
-    return dropped && dropped->kind == ContentKind::kSchema;
+void LakeTransaction::Commit(ClientContext& client) {
+  if (written_ == nullptr) return;
+  const catalog::Contents& base = written_->state.contents;
+  const catalog::Differences changes = base.DifferencesTo(written_->contents);
+  if (changes.empty()) return;
+  std::optional<StagedFiles> merging;
+  const auto propose = [&](const catalog::State& head) {
+    const catalog::TableMerger merge_tables =
+        lake_.TableMerger(client, merging.emplace(LocalFileSystem(), lake_.catalog().pins()));
+    catalog::Merged merged = catalog::MergeContents(base, head.contents, written_->contents, merge_tables);
+    if (!merged.conflicts.empty())
+      Fail(ErrorKind::kConflict, "Another writer committed a conflicting change first, so nothing was committed. {}",
+           merged.Obstacles());
+    return catalog::Proposal{.changes = std::move(merged.changes), .message = MessageFor(changes)};
   };
-  catalog::Changes after = changes;
-  if (std::ranges::any_of(changes, drops_schema)) after.merge(head.All());
-  for (const auto& [key, content] : after) {
-    if (!content) continue;
-    const std::string schema = catalog::KeyOf(ContentKind::kSchema, content->schema, "");
-    if (!(after.contains(schema) ? after.at(schema) : head.Find(schema))) FailOnConflict({.schema = content->schema});
-  }
-}
-
-bool LakeTransaction::MayHaveCommitted(const catalog::Changes& changes) const {
-  try {
-    const std::shared_ptr<const catalog::State> head = lake_.catalog().Read(reference_);
-    return std::ranges::any_of(changes, [&](const auto& change) {
-      return change.second && IsSameTable(change.second, head->Find(change.first)) &&
-             head->reference().commit != state_->reference().commit;
-    });
-  } catch (const Error&) {
-    return true;
-  }
-}
-
-void LakeTransaction::Commit() {
-  if (changes_.empty()) return;
-  const std::string message = "Change " + Join(changes_, ", ", [&](const auto& change) {
-                                const ContentPtr content = change.second ? change.second : State().Find(change.first);
-                                return content ? content->FullName() : "nothing";
-                              });
-  catalog::Changes attempted;
-  try {
-    lake_.catalog().Commit(reference_, message, [&](const catalog::State& head) { return attempted = Rebase(head); });
-  } catch (const Error& error) {
-    // If the store failed at the last moment, files that it may point to are worth more than their space.
-    if (error.kind() != ErrorKind::kConflict && MayHaveCommitted(attempted)) staged_.Keep();
-    throw;
-  }
-  staged_.Keep();
+  KeepingIfCommitted([&] { lake_.catalog().Commit(written_->state.reference.name, propose); },
+                     [&] {
+                       staged_.Keep();
+                       merging->Keep();
+                     });
 }
 
 unique_ptr<TransactionManager> NewTransactionManager(AttachedDatabase& database, OpenLake& lake) {

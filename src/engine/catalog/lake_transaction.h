@@ -10,9 +10,11 @@
 
 namespace mirrorlake::engine {
 
-inline constexpr const char* kCatalogName = "lake";
+using catalog::kCatalogName;
 
-/// Sees the reference as it was at the first look, with its own changes on top, and commits them as one.
+class SessionState;
+
+/// Sees each reference as it was at the first look. Its changes, all to one branch, lie on top and commit as one.
 class LakeTransaction final : public Transaction {
  public:
   LakeTransaction(TransactionManager& owner, ClientContext& client, OpenLake& lake);
@@ -20,35 +22,46 @@ class LakeTransaction final : public Transaction {
 
   OpenLake& lake() const { return lake_; }
   StagedFiles& staged() { return staged_; }
-  const catalog::State& State();
+
+  /// The name of the reference that the session uses.
+  const std::string& InUse() const;
+  /// Without this transaction's changes. A commit that is named by the start of its hash needs its `kind`.
+  const catalog::State& StateOf(const std::string& reference,
+                                std::optional<catalog::ReferenceKind> kind = std::nullopt);
+  /// Keeps a state that was read elsewhere, so that `StateOf` finds it.
+  const catalog::State& Adopt(catalog::State state);
 
   /// Null if there is none.
-  catalog::ContentPtr Find(const std::string& key);
-  /// Those whose keys start with `prefix`.
+  catalog::ContentPtr Find(const std::string& reference, const std::string& key);
+  catalog::ContentPtr Find(const std::string& key) { return Find(InUse(), key); }
+  /// Those of the reference in use whose keys start with `prefix`.
   catalog::Changes All(const std::string& prefix = "");
+
+  void CheckWritable(const std::string& reference);
   /// A null content drops the key.
-  void Put(const std::string& key, catalog::ContentPtr content);
-  void Append(const std::string& key, const NewRows& rows);
+  void Put(const std::string& reference, const std::string& key, catalog::ContentPtr content);
+  /// Makes `version` that of the table under this key.
+  void PutVersion(const std::string& reference, const std::string& key, const TablePtr& version);
   /// Keeps an entry alive for as long as DuckDB may refer to it.
   void Hold(const std::shared_ptr<CatalogEntry>& entry);
 
-  void Commit();
+  void Commit(ClientContext& client);
 
  private:
-  catalog::ContentPtr WithRows(const catalog::Content& table, const NewRows& rows);
-  catalog::Changes Rebase(const catalog::State& head);
-  static void CheckSchemas(const catalog::State& head, const catalog::Changes& changes);
-  bool MayHaveCommitted(const catalog::Changes& changes) const;
+  struct View {
+    catalog::State state;
+    catalog::Contents contents = state.contents;
+    std::optional<catalog::Changes> listed;  ///< All of `contents`, once it is asked for.
+  };
+
+  View& ViewOf(const std::string& reference);
 
   OpenLake& lake_;
-  std::string reference_;
+  const SessionState& session_;
   StagedFiles staged_;
   std::recursive_mutex mutex_;
-  std::shared_ptr<const catalog::State> state_;
-  std::optional<catalog::Changes> listed_;  ///< All of `state_`, once it is asked for.
-  catalog::Changes changes_;
-  /// For tables that were only appended to. These commute with other writers' appends.
-  std::map<std::string, std::vector<NewRows>> appends_;
+  std::map<std::string, View> views_;
+  View* written_ = nullptr;
   std::set<std::shared_ptr<CatalogEntry>> held_;
 };
 

@@ -1,21 +1,33 @@
 #include "engine/catalog/open_lake.h"
 
+#include "engine/write/merge_tables.h"
+
 namespace mirrorlake::engine {
 namespace {
 
 /// Dropped tables are never asked for again, so the cache starts afresh when it has grown this large.
 constexpr std::size_t kTablesRemembered = 4096;
+/// Enough for the three versions of a merge, and for a few branches in use at once.
+constexpr std::size_t kVersionsRemembered = 6;
 
 }  // namespace
 
 TablePtr OpenLake::Table(const std::string& metadata_file) {
   const Path path = root_ / metadata_file;
+  TablePtr relative;
   {
     const std::scoped_lock lock(mutex_);
-    const auto known = tables_.find(path.parent_path());
-    if (known != tables_.end() && known->second->iceberg().metadata_file() == path) return known->second;
+    std::list<TablePtr>& versions = tables_[path.parent_path()];
+    const auto known =
+        std::ranges::find(versions, path, [](const TablePtr& each) { return each->iceberg().metadata_file(); });
+    if (known != versions.end()) {
+      versions.splice(versions.begin(), versions, known);
+      return versions.front();
+    }
+    if (!versions.empty()) relative = versions.front();
   }
-  TablePtr table = std::make_shared<LakeTable>(iceberg::Table::Open(LocalFileSystem(), path));
+  TablePtr table = std::make_shared<LakeTable>(
+      iceberg::Table::Open(LocalFileSystem(), path, relative ? &relative->iceberg() : nullptr));
   Remember(table);
   return table;
 }
@@ -24,8 +36,17 @@ std::string OpenLake::Remember(const TablePtr& table) {
   const Path& path = table->iceberg().metadata_file();
   const std::scoped_lock lock(mutex_);
   if (tables_.size() >= kTablesRemembered) tables_.clear();
-  tables_[path.parent_path()] = table;
+  std::list<TablePtr>& versions = tables_[path.parent_path()];
+  versions.push_front(table);
+  if (versions.size() > kVersionsRemembered) versions.pop_back();
   return path.lexically_relative(root_);
+}
+
+catalog::TableMerger OpenLake::TableMerger(ClientContext& context, StagedFiles& staged) {
+  return [this, &context, &staged](const string& base, const string& ours, const string& theirs) {
+    return WithOurErrors(
+        [&] { return Remember(MergeTables(context, *Table(base), *Table(ours), *Table(theirs), staged)); });
+  };
 }
 
 }  // namespace mirrorlake::engine

@@ -2,10 +2,12 @@
 
 #include <duckdb/storage/storage_extension.hpp>
 
+#include <list>
 #include <map>
 #include <mutex>
 
-#include "engine/system_table.h"
+#include "catalog/merge.h"
+#include "engine/engine.h"
 #include "engine/table/lake_table.h"
 
 namespace mirrorlake::engine {
@@ -14,32 +16,34 @@ namespace mirrorlake::engine {
 class OpenLake final : public StorageExtensionInfo {
  public:
   /// Judging freshness takes the planner, which is built on this catalog.
-  using FreshnessTest = bool (*)(ClientContext&, const catalog::Reflection&);
+  using HealthTest = ReflectionHealth (*)(ClientContext&, const catalog::Reflection&);
 
-  OpenLake(Path root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables, FreshnessTest is_fresh)
-      : root_(std::move(root)), catalog_(catalog), system_tables_(std::move(system_tables)), is_fresh_(is_fresh) {}
+  OpenLake(Path root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables, HealthTest health_of)
+      : root_(std::move(root)), catalog_(catalog), system_tables_(std::move(system_tables)), health_of_(health_of) {}
 
+  const Path& root() const { return root_; }
   catalog::Catalog& catalog() const { return catalog_; }
   const std::vector<SystemTable>& system_tables() const { return system_tables_; }
-  bool IsFresh(ClientContext& context, const catalog::Reflection& reflection) const {
-    return is_fresh_(context, reflection);
+  ReflectionHealth HealthOf(ClientContext& context, const catalog::Reflection& reflection) const {
+    return health_of_(context, reflection);
   }
-  Path TablesFolder() const { return root_ / "tables"; }
-  Path ReflectionsFolder() const { return root_ / "reflections"; }
+  Path TablesFolder() const { return root_ / kTablesFolder; }
+  Path ReflectionsFolder() const { return root_ / kReflectionsFolder; }
 
   /// `metadata_file` is relative to the lake, as the catalog keeps it.
   TablePtr Table(const std::string& metadata_file);
   /// Returns the name by which `Table` will find a version that was just written.
   std::string Remember(const TablePtr& table);
+  catalog::TableMerger TableMerger(ClientContext& context, StagedFiles& staged);
 
  private:
   Path root_;
   catalog::Catalog& catalog_;
   std::vector<SystemTable> system_tables_;
-  FreshnessTest is_fresh_;
+  HealthTest health_of_;
   std::mutex mutex_;
-  /// The version last used, by metadata folder.
-  std::map<Path, TablePtr> tables_;
+  /// By metadata folder, the versions last used, the latest first.
+  std::map<Path, std::list<TablePtr>> tables_;
 };
 
 }  // namespace mirrorlake::engine

@@ -7,7 +7,9 @@
 #include <duckdb/planner/parsed_data/bound_create_table_info.hpp>
 
 #include "base/text.h"
+#include "engine/catalog/alter.h"
 #include "engine/catalog/entries.h"
+#include "engine/catalog/foreign_definitions.h"
 #include "engine/catalog/system_entry.h"
 #include "engine/common/statement_state.h"
 
@@ -28,40 +30,56 @@ void CheckKind(const catalog::Content& existing, CatalogType expected, const cha
 
 void RefuseFeature(const string& feature) { throw NotImplementedException("%s is not supported in a lake", feature); }
 
-bool SchemaEntry::MayCreate(LakeTransaction& transaction, ContentKind kind, const string& entry_name,
+bool SchemaEntry::MayCreate(ClientContext& context, ContentKind kind, const string& entry_name,
                             OnCreateConflict on_conflict) const {
-  if (IsSystem()) throw CatalogException("Cannot create %s: the schema %s is read-only", entry_name, name);
-  const ContentPtr existing = transaction.Find(KeyOf(kind, name, entry_name));
+  const auto [own_name, version] = VersionedName::Of(entry_name);
+  if (IsSystem()) throw CatalogException("Cannot create %s: the schema %s is read-only", own_name, name);
+  const auto [reference, existing] = Find(context, version, KeyOf(kind, name, own_name));
+  LakeTransaction& transaction = LakeTransaction::Of(context);
+  transaction.CheckWritable(reference);
+  if (!transaction.Find(reference, KeyOf(ContentKind::kSchema, name, "")))
+    throw CatalogException("Schema with name %s does not exist on %s", name, reference);
   if (!existing) return true;
   if (on_conflict == OnCreateConflict::IGNORE_ON_CONFLICT) return false;
   if (on_conflict != OnCreateConflict::REPLACE_ON_CONFLICT)
-    throw CatalogException::EntryAlreadyExists(TypeOf(existing->kind), entry_name);
+    throw CatalogException::EntryAlreadyExists(TypeOf(existing->kind), own_name);
   CheckKind(*existing, TypeOf(kind), "replace with");
   return true;
 }
 
-void SchemaEntry::Put(LakeTransaction& transaction, ContentKind kind, const string& entry_name,
-                      string definition) const {
-  const string key = KeyOf(kind, name, entry_name);
-  const ContentPtr replaced = transaction.Find(key);
-  transaction.Put(key, std::make_shared<catalog::Content>(kind, replaced ? replaced->id : NewUuid(), name, entry_name,
-                                                          std::move(definition)));
+void SchemaEntry::Put(ClientContext& context, ContentKind kind, const string& entry_name, string definition) const {
+  const auto [own_name, version] = VersionedName::Of(entry_name);
+  const string key = KeyOf(kind, name, own_name);
+  const auto [reference, replaced] = Find(context, version, key);
+  LakeTransaction::Of(context).Put(reference, key,
+                                   std::make_shared<catalog::Content>(kind, replaced ? replaced->id : NewUuid(), name,
+                                                                      own_name, std::move(definition)));
 }
 
-CatalogEntry& SchemaEntry::EntryOf(LakeTransaction& transaction, const ContentPtr& content) {
+SchemaEntry::Cached& SchemaEntry::Slot(const string& reference, const string& key) {
+  // Transactions hold the entries that they use, so the rest can go.
+  constexpr std::size_t kEntriesKept = 65'536;
+  if (entries_.size() >= kEntriesKept) entries_.clear();
+  return entries_[{reference, key}];
+}
+
+CatalogEntry& SchemaEntry::EntryOf(LakeTransaction& transaction, const Found& found) {
   const std::scoped_lock lock(mutex_);
-  Cached& cached = entries_[content->Key()];
-  if (!cached.entry || *cached.content != *content) cached = {content, MakeEntry(*this, *content, lake_)};
+  Cached& cached = Slot(found.reference, found.content->Key());
+  if (!IsSame(cached.content, found.content)) cached = {found.content, MakeEntry(*this, found, lake_)};
   transaction.Hold(cached.entry);
   return *cached.entry;
 }
 
-optional_ptr<CatalogEntry> SchemaEntry::FindSystemTable(const string& table_name) {
-  for (const SystemTable& table : lake_.system_tables()) {
-    if (!EqualsIgnoringCase(table.name, table_name)) continue;
+optional_ptr<CatalogEntry> SchemaEntry::FindSystemTable(ClientContext& context, const VersionedName& table) {
+  for (const SystemTable& each : lake_.system_tables()) {
+    if (each.is_function || !EqualsIgnoringCase(each.name, table.name)) continue;
+    if (table.version.snapshot) throw BinderException("A system table has no snapshots");
+    const string& reference = Resolve(context, table.version).reference.name;
     const std::scoped_lock lock(mutex_);
-    std::shared_ptr<CatalogEntry>& entry = entries_[table.name].entry;
-    if (!entry) entry = MakeSystemEntry(*this, table);
+    std::shared_ptr<CatalogEntry>& entry = Slot(reference, each.name).entry;
+    if (!entry) entry = MakeSystemEntry(*this, each, reference);
+    LakeTransaction::Of(context).Hold(entry);
     return entry.get();
   }
   return nullptr;
@@ -69,15 +87,16 @@ optional_ptr<CatalogEntry> SchemaEntry::FindSystemTable(const string& table_name
 
 optional_ptr<CatalogEntry> SchemaEntry::LookupEntry(CatalogTransaction transaction, const EntryLookupInfo& lookup) {
   const std::optional<ContentKind> kind = KindOf(lookup.GetCatalogType());
-  if (!kind || !transaction.transaction) return nullptr;
-  if (IsSystem()) return kind == ContentKind::kTable ? FindSystemTable(lookup.GetEntryName()) : nullptr;
-  auto& ours = transaction.transaction->Cast<LakeTransaction>();
-  const ContentPtr content = ours.Find(KeyOf(*kind, name, lookup.GetEntryName()));
-  if (content && content->kind == ContentKind::kView && transaction.context) {
-    catalog::ContentPtr& first_view = CurrentStatement(*transaction.context).first_view;
-    if (!first_view) first_view = content;
-  }
-  return content ? &EntryOf(ours, content) : nullptr;
+  if (!kind || !transaction.transaction || !transaction.context) return nullptr;
+  ClientContext& context = *transaction.context;
+  const auto wanted = VersionedName::Of(lookup.GetEntryName(), lookup.GetAtClause());
+  if (IsSystem()) return kind == ContentKind::kTable ? FindSystemTable(context, wanted) : nullptr;
+  const string key = KeyOf(*kind, name, wanted.name);
+  const bool is_dataset = kind == ContentKind::kTable || kind == ContentKind::kView;
+  const Found found = is_dataset ? Find(context, wanted.version, key) : FindCallee(context, key, wanted.name);
+  if (!found.content) return nullptr;
+  if (found.content->kind == ContentKind::kView) NoteView(context, found);
+  return EntryOf(transaction.transaction->Cast<LakeTransaction>(), found);
 }
 
 void SchemaEntry::Scan(ClientContext& context, CatalogType entry_type,
@@ -85,10 +104,13 @@ void SchemaEntry::Scan(ClientContext& context, CatalogType entry_type,
   const std::optional<ContentKind> kind = KindOf(entry_type);
   if (!kind) return;
   if (IsSystem() && kind == ContentKind::kTable) {
-    for (const SystemTable& table : lake_.system_tables()) visit(*FindSystemTable(table.name));
+    for (const SystemTable& table : lake_.system_tables()) {
+      if (!table.is_function) visit(*FindSystemTable(context, {table.name}));
+    }
   }
   LakeTransaction& transaction = LakeTransaction::Of(context);
-  for (const auto& [key, content] : transaction.All(KeyOf(*kind, name, ""))) visit(EntryOf(transaction, content));
+  for (const auto& [key, content] : transaction.All(KeyOf(*kind, name, "")))
+    visit(EntryOf(transaction, {transaction.InUse(), content}));
 }
 
 void SchemaEntry::Scan(CatalogType /*entry_type*/, const std::function<void(CatalogEntry&)>& /*visit*/) {
@@ -101,36 +123,38 @@ void SchemaEntry::DropEntry(ClientContext& context, DropInfo& info) {
   const ContentPtr content = kind ? transaction.Find(KeyOf(*kind, name, info.name)) : nullptr;
   if (!content) throw CatalogException("Cannot drop %s.%s", name, info.name);
   CheckKind(*content, info.type, "drop");
-  transaction.Put(content->Key(), nullptr);
+  transaction.Put(transaction.InUse(), content->Key(), nullptr);
   const std::scoped_lock lock(mutex_);
-  entries_.erase(content->Key());
+  entries_.erase({transaction.InUse(), content->Key()});
 }
 
-void SchemaEntry::Alter(CatalogTransaction /*transaction*/, AlterInfo& info) {
-  RefuseFeature(info.type == AlterType::SET_COMMENT || info.type == AlterType::SET_COLUMN_COMMENT
-                    ? "COMMENT ON"
-                    : "Altering " + info.name);
+void SchemaEntry::Alter(CatalogTransaction transaction, AlterInfo& info) {
+  if (info.type == AlterType::SET_COMMENT || info.type == AlterType::SET_COLUMN_COMMENT) RefuseFeature("COMMENT ON");
+  const bool is_dataset = info.type == AlterType::ALTER_TABLE || info.type == AlterType::ALTER_VIEW;
+  const ContentPtr dataset =
+      transaction.transaction->Cast<LakeTransaction>().Find(KeyOf(ContentKind::kTable, name, info.name));
+  if (!is_dataset || !dataset) RefuseFeature("Altering " + info.name);
+  AlterDataset(transaction.GetContext(), *dataset, info);
 }
 
 optional_ptr<CatalogEntry> SchemaEntry::CreateTable(CatalogTransaction transaction, BoundCreateTableInfo& info) {
   auto& ours = transaction.transaction->Cast<LakeTransaction>();
   const CreateTableInfo& table = info.Base();
-  if (!MayCreate(ours, ContentKind::kTable, table.table, table.on_conflict)) return nullptr;
+  if (!MayCreate(transaction.GetContext(), ContentKind::kTable, table.table, table.on_conflict)) return nullptr;
   WithDuckErrors([&] {
     const TablePtr planned =
         LakeTable::Plan(table, CurrentStatement(transaction.GetContext()).layout, lake_.TablesFolder(), ours.staged());
-    Put(ours, ContentKind::kTable, table.table, lake_.Remember(planned->Append({}, ours.staged())));
+    Put(transaction.GetContext(), ContentKind::kTable, table.table, lake_.Remember(planned->With({}, ours.staged())));
   });
   return LookupEntry(transaction, {CatalogType::TABLE_ENTRY, table.table});
 }
 
 optional_ptr<CatalogEntry> SchemaEntry::Create(CatalogTransaction transaction, const string& entry_name,
                                                const CreateInfo& info) {
-  auto& ours = transaction.transaction->Cast<LakeTransaction>();
   const std::optional<ContentKind> kind = KindOf(info.type);
   if (!kind) RefuseFeature(CatalogTypeToString(info.type));
-  if (!MayCreate(ours, *kind, entry_name, info.on_conflict)) return nullptr;
-  Put(ours, *kind, entry_name, DefinitionOf(info));
+  if (!MayCreate(transaction.GetContext(), *kind, entry_name, info.on_conflict)) return nullptr;
+  Put(transaction.GetContext(), *kind, entry_name, DefinitionOf(info));
   // Reading it back also proves that it can be.
   return LookupEntry(transaction, {info.type, entry_name});
 }

@@ -2,7 +2,7 @@
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 
-#include "engine/catalog/lake_transaction.h"
+#include "engine/catalog/versions.h"
 
 namespace mirrorlake::engine {
 
@@ -14,10 +14,10 @@ class SchemaEntry final : public SchemaCatalogEntry {
   SchemaEntry(Catalog& owner, CreateSchemaInfo& info, OpenLake& lake) : SchemaCatalogEntry(owner, info), lake_(lake) {}
 
   /// Whether to go on with a CREATE, by what exists and what the statement says to do then.
-  bool MayCreate(LakeTransaction& transaction, catalog::ContentKind kind, const string& entry_name,
+  bool MayCreate(ClientContext& context, catalog::ContentKind kind, const string& entry_name,
                  OnCreateConflict on_conflict) const;
   /// Adds or replaces a content. A replaced one keeps its id, and so its reflections.
-  void Put(LakeTransaction& transaction, catalog::ContentKind kind, const string& entry_name, string definition) const;
+  void Put(ClientContext& context, catalog::ContentKind kind, const string& entry_name, string definition) const;
 
   optional_ptr<CatalogEntry> LookupEntry(CatalogTransaction transaction, const EntryLookupInfo& lookup) override;
   void Scan(ClientContext& context, CatalogType entry_type, const std::function<void(CatalogEntry&)>& visit) override;
@@ -60,15 +60,16 @@ class SchemaEntry final : public SchemaCatalogEntry {
     std::shared_ptr<CatalogEntry> entry;
   };
 
+  Cached& Slot(const string& reference, const string& key);
   bool IsSystem() const { return name == kSystemSchema; }
-  CatalogEntry& EntryOf(LakeTransaction& transaction, const catalog::ContentPtr& content);
-  optional_ptr<CatalogEntry> FindSystemTable(const string& table_name);
+  CatalogEntry& EntryOf(LakeTransaction& transaction, const Found& found);
+  optional_ptr<CatalogEntry> FindSystemTable(ClientContext& context, const VersionedName& table);
   optional_ptr<CatalogEntry> Create(CatalogTransaction transaction, const string& entry_name, const CreateInfo& info);
 
   OpenLake& lake_;
   std::mutex mutex_;
-  /// The version last used, by key.
-  std::map<string, Cached> entries_;
+  /// The version last used, by reference and key.
+  std::map<std::pair<string, string>, Cached> entries_;
 };
 
 }  // namespace mirrorlake::engine

@@ -1,12 +1,18 @@
 #include "engine/catalog/system_entry.h"
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/parser/qualified_name.hpp>
+#include <duckdb/planner/tableref/bound_at_clause.hpp>
 #include <duckdb/storage/table_storage_info.hpp>
 #include <utf8proc_wrapper.hpp>
 
 #include "base/overloaded.h"
-#include "engine/catalog/lake_transaction.h"
+#include "base/scoped_value.h"
+#include "base/text.h"
+#include "engine/catalog/entries.h"
 #include "engine/common/copyable_scan.h"
+#include "engine/common/scalars.h"
+#include "engine/common/stored_types.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -14,11 +20,13 @@ namespace {
 struct SystemTarget final : CopyableScan {
   const SystemTable* table = nullptr;
   TableCatalogEntry* entry = nullptr;
+  Found subject;  ///< Only a function has a content.
 
   unique_ptr<FunctionData> Copy() const override { return make_uniq<SystemTarget>(*this); }
   bool Equals(const FunctionData& other) const override {
     const auto* target = dynamic_cast<const SystemTarget*>(&other);
-    return target != nullptr && target->table == table;
+    return target != nullptr && target->table == table && target->subject.reference == subject.reference &&
+           target->subject.content == subject.content;
   }
 };
 
@@ -32,6 +40,8 @@ LogicalType TypeOf(SystemTable::Type type) {
     case SystemTable::Type::kInteger: return LogicalType::BIGINT;
     case SystemTable::Type::kReal: return LogicalType::DOUBLE;
     case SystemTable::Type::kBoolean: return LogicalType::BOOLEAN;
+    case SystemTable::Type::kMap: return LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR);
+    case SystemTable::Type::kPreciseTime:
     case SystemTable::Type::kTime: return LogicalType::TIMESTAMP_TZ;
     case SystemTable::Type::kTexts: return LogicalType::LIST(LogicalType::VARCHAR);
     default: return LogicalType::VARCHAR;
@@ -45,20 +55,30 @@ Value TextValue(string text) {
 }
 
 Value ToValue(const SystemTable::Value& value, SystemTable::Type type) {
-  const Overloaded convert{[](std::monostate) { return Value(); },
-                           [](const std::string& text) { return TextValue(text); },
-                           [&](int64_t number) {
-                             return type == SystemTable::Type::kTime
-                                        ? Value::TIMESTAMPTZ(timestamp_tz_t(Timestamp::FromEpochMs(number)))
-                                        : Value::BIGINT(number);
-                           },
-                           [](double real) { return Value::DOUBLE(real); },
-                           [](bool truth) { return Value::BOOLEAN(truth); },
-                           [](const std::vector<std::string>& texts) {
-                             vector<Value> items;
-                             std::ranges::transform(texts, std::back_inserter(items), TextValue);
-                             return Value::LIST(LogicalType::VARCHAR, std::move(items));
-                           }};
+  const Overloaded convert{
+      [](std::monostate) { return Value(); },
+      [](const std::string& text) { return TextValue(text); },
+      [&](int64_t number) {
+        if (type == SystemTable::Type::kPreciseTime) return Value::TIMESTAMPTZ(timestamp_tz_t(number));
+        return type == SystemTable::Type::kTime ? Value::TIMESTAMPTZ(timestamp_tz_t(Timestamp::FromEpochMs(number)))
+                                                : Value::BIGINT(number);
+      },
+      [](double real) { return Value::DOUBLE(real); },
+      [](bool truth) { return Value::BOOLEAN(truth); },
+      [](const std::vector<std::string>& texts) {
+        vector<Value> items;
+        std::ranges::transform(texts, std::back_inserter(items), TextValue);
+        return Value::LIST(LogicalType::VARCHAR, std::move(items));
+      },
+      [](const SystemTable::Map& map) {
+        vector<Value> keys;
+        vector<Value> values;
+        for (const auto& [key, text] : map) {
+          keys.push_back(TextValue(key));
+          values.push_back(TextValue(text));
+        }
+        return Value::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR, std::move(keys), std::move(values));
+      }};
   return std::visit(convert, value);
 }
 
@@ -76,14 +96,15 @@ void Scan(ClientContext& /*context*/, TableFunctionInput& input, DataChunk& outp
 
 class SystemEntry final : public TableCatalogEntry {
  public:
-  SystemEntry(SchemaCatalogEntry& owner, CreateTableInfo& info, const SystemTable& table)
-      : TableCatalogEntry(owner.catalog, owner, info), table_(table) {}
+  SystemEntry(SchemaCatalogEntry& owner, CreateTableInfo& info, const SystemTable& table, string reference)
+      : TableCatalogEntry(owner.catalog, owner, info), table_(table), reference_(std::move(reference)) {}
 
   using TableCatalogEntry::GetScanFunction;
   TableFunction GetScanFunction(ClientContext& context, unique_ptr<FunctionData>& bind_data) override {
     auto target = make_uniq<SystemTarget>();
     target->table = &table_;
     target->entry = this;
+    target->subject.reference = reference_;
     target->Enrol(context);
     bind_data = std::move(target);
     return SystemScan();
@@ -96,35 +117,98 @@ class SystemEntry final : public TableCatalogEntry {
 
  private:
   const SystemTable& table_;
+  string reference_;
 };
+
+string TextOf(const iceberg::Type& type, const Scalar& scalar) {
+  if (const auto* bytes = std::get_if<std::string>(&scalar))
+    return type.kind == iceberg::TypeKind::kString ? *bytes : ToHex(*bytes);
+  if (const auto* real = std::get_if<double>(&scalar)) return std::format("{}", *real);
+  return FromScalar(FromIceberg(type), scalar).value_or(Value()).ToString();
+}
+
+unique_ptr<GlobalTableFunctionState> MakeRows(ClientContext& context, TableFunctionInitInput& input) {
+  const auto& target = input.bind_data->Cast<SystemTarget>();
+  LakeTransaction& transaction = LakeTransaction::Of(context);
+  const auto state_of = [&](const string& reference) {
+    return transaction.lake().catalog().store().GetReference(reference) ? &transaction.StateOf(reference) : nullptr;
+  };
+  const auto health_of = [&](const catalog::State& state, const catalog::Reflection& reflection) {
+    const ScopedValue in_use(SessionState::Of(context).reference, state.reference.name);
+    return transaction.lake().HealthOf(context, reflection);
+  };
+  const SystemView view{transaction.lake().catalog(),
+                        transaction.StateOf(target.subject.reference),
+                        target.subject.content,
+                        state_of,
+                        health_of,
+                        TextOf};
+  auto state = make_uniq<SystemRows>();
+  state->rows = WithDuckErrors([&] { return target.table->rows(view); });
+  return state;
+}
+
+TableFunction Scanner(const string& name, vector<LogicalType> arguments) {
+  TableFunction scan(name, std::move(arguments), Scan);
+  CopyableScan::Support(scan);
+  scan.init_global = MakeRows;
+  // On the thread that holds the transaction.
+  scan.global_initialization = TableFunctionInitialization::INITIALIZE_ON_SCHEDULE;
+  return scan;
+}
+
+struct FunctionInfo final : TableFunctionInfo {
+  explicit FunctionInfo(const SystemTable& described) : table(described) {}
+
+  const SystemTable& table;
+};
+
+unique_ptr<FunctionData> BindFunction(ClientContext& context, TableFunctionBindInput& input, vector<LogicalType>& types,
+                                      vector<string>& names) {
+  auto target = make_uniq<SystemTarget>();
+  target->table = &input.info->Cast<FunctionInfo>().table;
+  if (input.inputs[0].IsNull()) throw BinderException("%s needs the name of a table", target->table->name);
+  auto name = duckdb::QualifiedName::Parse(input.inputs[0].ToString());
+  Binder::BindSchemaOrCatalog(context, name.catalog, name.schema);
+  std::optional<BoundAtClause> own;
+  if (input.named_parameters.contains("version")) own.emplace("VERSION", input.named_parameters.at("version"));
+  const EntryLookupInfo lookup(CatalogType::TABLE_ENTRY, name.name,
+                               own ? &*own : input.binder->EntryRetriever().GetAtClause(), QueryErrorContext());
+  const auto* entry = dynamic_cast<const TableEntry*>(&Catalog::GetEntry(context, name.catalog, name.schema, lookup));
+  if (entry == nullptr) throw BinderException("%s is not a table of the lake", name.name);
+  target->subject = entry->found();
+  for (const auto& [column, type] : target->table->columns) {
+    names.push_back(column);
+    types.push_back(TypeOf(type));
+  }
+  target->Enrol(context);
+  return target;
+}
 
 }  // namespace
 
-std::shared_ptr<CatalogEntry> MakeSystemEntry(SchemaCatalogEntry& schema, const SystemTable& table) {
+std::shared_ptr<CatalogEntry> MakeSystemEntry(SchemaCatalogEntry& schema, const SystemTable& table,
+                                              const string& reference) {
   CreateTableInfo info(schema, table.name);
   for (const auto& [name, type] : table.columns) info.columns.AddColumn(ColumnDefinition(name, TypeOf(type)));
-  return std::make_shared<SystemEntry>(schema, info, table);
+  return std::make_shared<SystemEntry>(schema, info, table, reference);
 }
 
 const TableFunction& SystemScan() {
   static const TableFunction kScan = [] {
-    TableFunction scan("lake_system_scan", {}, Scan);
-    CopyableScan::Support(scan);
-    scan.init_global = [](ClientContext& context,
-                          TableFunctionInitInput& input) -> unique_ptr<GlobalTableFunctionState> {
-      auto state = make_uniq<SystemRows>();
-      const SystemTable& table = *input.bind_data->Cast<SystemTarget>().table;
-      LakeTransaction& transaction = LakeTransaction::Of(context);
-      const auto is_fresh = [&](const catalog::Reflection& each) { return transaction.lake().IsFresh(context, each); };
-      state->rows = WithDuckErrors([&] { return table.rows({transaction.State(), is_fresh}); });
-      return state;
-    };
-    // On the thread that holds the transaction.
-    scan.global_initialization = TableFunctionInitialization::INITIALIZE_ON_SCHEDULE;
+    TableFunction scan = Scanner("lake_system_scan", {});
     scan.get_bind_info = [](optional_ptr<FunctionData> data) { return BindInfo(*data->Cast<SystemTarget>().entry); };
     return scan;
   }();
   return kScan;
+}
+
+TableFunction SystemFunction(const SystemTable& table) {
+  TableFunction function = Scanner(table.name, {LogicalType::VARCHAR});
+  function.named_parameters["version"] = LogicalType::VARCHAR;
+  function.function_info = make_shared_ptr<FunctionInfo>(table);
+  function.bind = BindFunction;
+  return function;
 }
 
 }  // namespace mirrorlake::engine

@@ -5,8 +5,10 @@
 
 namespace mirrorlake::engine {
 
-std::shared_ptr<CatalogEntry> MakeSystemEntry(SchemaCatalogEntry& schema, const SystemTable& table);
+std::shared_ptr<CatalogEntry> MakeSystemEntry(SchemaCatalogEntry& schema, const SystemTable& table,
+                                              const string& reference);
 
 const TableFunction& SystemScan();
+TableFunction SystemFunction(const SystemTable& table);
 
 }  // namespace mirrorlake::engine

@@ -27,10 +27,26 @@ auto WithDuckErrors(const Work& work) {
     const string message = error.what();
     switch (error.kind()) {
       case ErrorKind::kIo:
+      case ErrorKind::kInDoubt:
       case ErrorKind::kCorrupt: throw IOException(message);
       case ErrorKind::kUnsupported: throw NotImplementedException(message);
       default: throw InvalidInputException(message);
     }
+  }
+}
+
+/// Throws the `Error` that stands for one of DuckDB's.
+[[noreturn]] void Rethrow(const ErrorData& error);
+
+/// Runs `work`, from which any exception leaves as an `Error`.
+template <class Work>
+auto WithOurErrors(const Work& work) {
+  try {
+    return work();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& failure) {
+    Rethrow(ErrorData(failure));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/staged_files.h"
 #include "catalog/reflection.h"
@@ -23,6 +24,13 @@ struct MaterializationBuild {
   bool keeps_order = false;
 };
 
+/// An INSERT of a table into itself that reads only some files, and leaves the new ones for the caller to commit.
+struct FileRewrite {
+  std::set<std::string_view> paths;
+  int64_t file_bytes = 0;
+  std::vector<iceberg::DataFile> written;
+};
+
 /// What the scans of one statement did. They run on many threads.
 struct ScanCounters {
   std::atomic<int64_t> rows_scanned = 0;
@@ -36,11 +44,20 @@ struct ScanCounters {
 struct StatementState {
   catalog::Layout layout;
   MaterializationBuild* build = nullptr;
+  FileRewrite* rewrite = nullptr;
+  /// DuckDB's parser takes most defaults out of ADD COLUMN. The lake's catalog takes this one, if the table is its own.
+  unique_ptr<ParsedExpression> added_default;
+  std::string follow_up;  ///< A statement that must run in the same transaction, to complete this one.
   bool may_use_reflections = true;
   bool wants_verdicts = false;
 
   sql::Hints hints;
   catalog::ContentPtr first_view;  ///< Its hints count if the statement has none.
+
+  /// Each name in the views that are bound at other references than the one in use, with those references.
+  std::map<std::string, std::set<std::string>> foreign_names;
+  int64_t versions_named = 0;
+  std::map<std::pair<std::string, int64_t>, std::string> commits_as_of;  ///< By head and time.
 
   catalog::ReflectionUses uses;
   bool starflake = false;
@@ -71,7 +88,7 @@ class SessionState final : public ClientContextState {
     return *context.registered_state->GetOrCreate<SessionState>(kKey, catalog::kMainBranch);
   }
 
-  std::string reference;
+  std::string reference;  ///< The name of a branch or a tag, or a commit's whole hash.
   /// Rises with every statement that might change what a name or an expression binds to.
   uint64_t generation = 0;
   std::unique_ptr<StatementState> statement = std::make_unique<StatementState>();

@@ -105,7 +105,10 @@ Block PlanLifter::LiftTable(LogicalGet& get, const ScanTarget& target) {
   const vector<ColumnIndex>& columns = get.GetColumnIds();
   if (std::ranges::any_of(columns, &ColumnIndex::IsVirtualColumn)) return LiftOpaque(get);
   SourceHandle& handle = handles_.emplace_back(SourceHandle{.op = &get, .target = &target});
-  Block block{.sources = {{Digest::Of(target.table->iceberg().data_version()), target.name, &handle}}};
+  const string& rows = target.table->iceberg().data_version();
+  // A reflection serves only the tables of its own reference, even if another's hold the same rows.
+  const Digest identity = target.reference == home_ ? Digest::Of(rows) : DigestOf(rows, target.reference);
+  Block block{.sources = {{identity, target.name, &handle}}};
   block.sources[0].has_no_nulls = [&table = *target.table](uint64_t key) {
     const auto statistics = table.Statistics(table.PositionOf(key));
     return statistics && !statistics->CanHaveNull();

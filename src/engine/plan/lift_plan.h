@@ -28,7 +28,8 @@ struct SourceHandle {
 /// why they match. The blocks point into the plan and into this object.
 class PlanLifter {
  public:
-  PlanLifter(ClientContext& context, Lifetime lifetime) : expressions_(context, lifetime) {}
+  PlanLifter(ClientContext& context, Lifetime lifetime)
+      : home_(SessionState::Of(context).reference), expressions_(context, lifetime) {}
 
   /// The largest block that ends at `op`, with one output for each of its column bindings. If the algebra cannot open
   /// the operator, that is a block whose one source is the operator itself.
@@ -61,6 +62,7 @@ class PlanLifter {
   bool IsSorted(LogicalOperator& op);
   Exprs JoinConditions(LogicalOperator& op, const Scope& scope);
 
+  string home_;  ///< The reference in use.
   ExpressionLifter expressions_;
   std::map<const LogicalOperator*, Block> blocks_;
   std::deque<SourceHandle> handles_;

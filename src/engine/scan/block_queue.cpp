@@ -15,23 +15,34 @@ void BlockQueue::Arrange(Items& items, const MetricsOf& metrics_of) const {
 }
 
 BlockQueue::BlockQueue(ClientContext& context, const LakeTable& table, const WantedValues& wanted,
-                       std::optional<BlockOrder> order)
-    : table_(table), order_(order), reader_(context, table) {
-  int64_t first_row = 0;
-  for (const iceberg::DataFile* file : *WithDuckErrors([&] { return &table.iceberg().DataFiles(); })) {
-    if (MayPass(*file, wanted)) {
-      files_.push_back({file, first_row});
-      most_rows_ += file->rows;
-    } else {
-      ++files_skipped_;
-    }
-    first_row += file->rows;
-  }
-  Arrange(files_, [&](const File& file, idx_t column) -> const iceberg::ColumnMetrics& {
-    static const iceberg::ColumnMetrics kUnknown;
-    const auto metrics = file.entry->metrics.find(table.fields()[column].id);
-    return metrics == file.entry->metrics.end() ? kUnknown : metrics->second;
+                       const Options& options)
+    : table_(table), order_(options.order), reader_(context, table) {
+  WithDuckErrors([&] { ChooseFiles(wanted, options); });
+  Arrange(files_, [&](const iceberg::PlacedFile& place, idx_t column) -> const iceberg::ColumnMetrics& {
+    return place.file->MetricsOf(table.fields()[column].id);
   });
+}
+
+void BlockQueue::ChooseFiles(const WantedValues& wanted, const Options& options) {
+  int64_t end_row = 0;
+  for (const auto& manifest : table_.iceberg().manifests()) {
+    const iceberg::ManifestFile& entry = manifest->entry();
+    if (entry.has_deletes) continue;
+    int64_t first_row = std::exchange(end_row, end_row + entry.rows());
+    if ((options.takes_manifest && !options.takes_manifest(entry)) || !MayPass(manifest->extent(), wanted)) {
+      files_skipped_ += entry.files();
+      continue;
+    }
+    for (const iceberg::DataFile& file : manifest->files()) {
+      if ((!options.takes_file || options.takes_file(file)) && MayPass(file, wanted)) {
+        files_.push_back({&file, first_row});
+        most_rows_ += file.rows;
+      } else {
+        ++files_skipped_;
+      }
+      first_row += file.rows;
+    }
+  }
 }
 
 std::optional<BlockQueue::Item> BlockQueue::Next(const WantedValues& wanted) {
@@ -39,7 +50,8 @@ std::optional<BlockQueue::Item> BlockQueue::Next(const WantedValues& wanted) {
     while (next_block_ < blocks_.size()) {
       const idx_t block = blocks_[next_block_++];
       const FileIndex::Block& about = open_file_->blocks[block];
-      if (MayPass(about, wanted)) return Item{open_file_, block, files_[next_file_ - 1].first_row + about.first_row};
+      const iceberg::PlacedFile& place = files_[next_file_ - 1];
+      if (MayPass(about, wanted)) return Item{place.file, open_file_, block, place.first_row + about.first_row};
       ++blocks_skipped_;
     }
     if (next_file_ == files_.size()) return std::nullopt;
@@ -48,7 +60,7 @@ std::optional<BlockQueue::Item> BlockQueue::Next(const WantedValues& wanted) {
 }
 
 void BlockQueue::OpenNextFile(const WantedValues& wanted) {
-  const iceberg::DataFile& file = *files_[next_file_++].entry;
+  const iceberg::DataFile& file = *files_[next_file_++].file;
   blocks_.clear();
   next_block_ = 0;
   if (!MayPass(file, wanted)) {
@@ -60,6 +72,14 @@ void BlockQueue::OpenNextFile(const WantedValues& wanted) {
   std::iota(blocks_.begin(), blocks_.end(), 0);
   Arrange(blocks_, [&](idx_t block, idx_t column) -> const iceberg::ColumnMetrics& {
     return open_file_->blocks[block].metrics[column];
+  });
+}
+
+bool BlockQueue::MayPass(const iceberg::Extent& files, const WantedValues& wanted) const {
+  return std::ranges::all_of(wanted, [&](const auto& want) {
+    const iceberg::Field& field = table_.fields()[want.first];
+    return layout::RowsPassing(want.second, field.type, files.MetricsOf(field.id), files.rows) !=
+           layout::Passing::kNone;
   });
 }
 

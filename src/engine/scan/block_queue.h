@@ -15,6 +15,7 @@ using WantedValues = std::vector<std::pair<idx_t, algebra::ValueSet>>;
 class BlockQueue {
  public:
   struct Item {
+    const iceberg::DataFile* entry = nullptr;
     shared_ptr<FileIndex> file;
     idx_t block = 0;
     int64_t first_row = 0;  ///< In the table.
@@ -22,8 +23,14 @@ class BlockQueue {
     const FileIndex::Block& about() const { return file->blocks[block]; }
   };
 
-  BlockQueue(ClientContext& context, const LakeTable& table, const WantedValues& wanted,
-             std::optional<BlockOrder> order = std::nullopt);
+  struct Options {
+    std::optional<BlockOrder> order;
+    /// Each leaves out what it returns false for.
+    std::function<bool(const iceberg::ManifestFile&)> takes_manifest;
+    std::function<bool(const iceberg::DataFile&)> takes_file;
+  };
+
+  BlockQueue(ClientContext& context, const LakeTable& table, const WantedValues& wanted, const Options& options);
 
   /// `wanted` may have narrowed since the last call.
   std::optional<Item> Next(const WantedValues& wanted);
@@ -34,22 +41,19 @@ class BlockQueue {
   int64_t blocks_skipped() const { return blocks_skipped_; }
 
  private:
-  struct File {
-    const iceberg::DataFile* entry;
-    int64_t first_row;
-  };
-
+  void ChooseFiles(const WantedValues& wanted, const Options& options);
   void OpenNextFile(const WantedValues& wanted);
   /// Sorts by the `order_`, if there is one, of the metrics that `metrics_of` gives.
   template <class Items, class MetricsOf>
   void Arrange(Items& items, const MetricsOf& metrics_of) const;
+  bool MayPass(const iceberg::Extent& files, const WantedValues& wanted) const;
   bool MayPass(const iceberg::DataFile& file, const WantedValues& wanted) const;
   bool MayPass(const FileIndex::Block& block, const WantedValues& wanted) const;
 
   const LakeTable& table_;
   std::optional<BlockOrder> order_;
   BlockReader reader_;
-  std::vector<File> files_;
+  std::vector<iceberg::PlacedFile> files_;
   idx_t next_file_ = 0;
   shared_ptr<FileIndex> open_file_;
   std::vector<idx_t> blocks_;  ///< Of the open file.

@@ -3,6 +3,7 @@
 #include <duckdb/storage/buffer_manager.hpp>
 #include <parquet_reader.hpp>
 
+#include "base/text.h"
 #include "engine/common/stored_types.h"
 #include "engine/table/parquet_metrics.h"
 
@@ -99,7 +100,7 @@ BlockReader::BlockReader(ClientContext& context, const LakeTable& table)
 BlockReader::~BlockReader() = default;
 
 shared_ptr<FileIndex> BlockReader::Index(const iceberg::DataFile& file) {
-  const string key = "#" + file.path;
+  const string key = std::format("#{}#{}", file.path, table_.shape());
   shared_ptr<FileIndex> index = cache_.Get<FileIndex>(key);
   if (index) return index;
   const string path = table_.iceberg().Locate(file.path);
@@ -110,7 +111,11 @@ shared_ptr<FileIndex> BlockReader::Index(const iceberg::DataFile& file) {
 
 shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, const ColumnIndex& wanted) {
   const FieldId field = table_.fields()[wanted.GetPrimaryIndex()].id;
-  const string key = std::format("{}#{}#{}{}", file.path, block, static_cast<int>(field), PartsOf(wanted));
+  // Versions of a table may read the same column with a type that was widened.
+  const LogicalType& type = table_.types()[wanted.GetPrimaryIndex()];
+  const int digits = type.id() == LogicalTypeId::DECIMAL ? duckdb::DecimalType::GetWidth(type) : 0;
+  const string key = std::format("{}#{}#{}:{}:{}{}", file.path, block, static_cast<int>(field),
+                                 static_cast<int>(type.id()), digits, PartsOf(wanted));
   shared_ptr<BlockColumn> values = cache_.Get<BlockColumn>(key);
   if (values) return values;
   values = NamingFile(file.path, [&] { return Decode(file, block, wanted); });
@@ -118,15 +123,50 @@ shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, 
   return values;
 }
 
+shared_ptr<DeletedRows> BlockReader::Deleted(std::span<const iceberg::DataFile* const> deletes) {
+  const string key = "-" + Join(deletes, "-", &iceberg::DataFile::path);
+  shared_ptr<DeletedRows> deleted = cache_.Get<DeletedRows>(key);
+  if (deleted) return deleted;
+  deleted = make_shared_ptr<DeletedRows>();
+  iceberg::Positions& positions = deleted->positions;
+  const TablePtr list = table_.DeleteFileTable();
+  BlockReader reader(context_, *list);
+  for (const iceberg::DataFile* file : deletes) {
+    const auto earlier = std::ssize(positions);
+    const shared_ptr<FileIndex> index = reader.Index(*file);
+    for (idx_t block = 0; block < index->blocks.size(); ++block) {
+      const auto rows = static_cast<idx_t>(index->blocks[block].rows);
+      const shared_ptr<BlockColumn> column = reader.Column(*index, block, ColumnIndex(1));
+      for (idx_t first = 0; first < rows; first += STANDARD_VECTOR_SIZE) {
+        Vector part(LogicalType::BIGINT);
+        const idx_t count = std::min<idx_t>(STANDARD_VECTOR_SIZE, rows - first);
+        column->Gather({.first = static_cast<uint32_t>(first), .count = count}, part);
+        std::copy_n(FlatVector::GetData<int64_t>(part), count, std::back_inserter(positions));
+      }
+    }
+    if (!std::is_sorted(positions.begin() + earlier, positions.end()))
+      throw IOException("Cannot read %s: its positions are out of order", index->path);
+    std::inplace_merge(positions.begin(), positions.begin() + earlier, positions.end());
+  }
+  Offer(key, deleted);
+  return deleted;
+}
+
 shared_ptr<FileIndex> BlockReader::ReadIndex(const string& path, const iceberg::DataFile& file) {
   const ParquetReader reader(context_, path, ParquetOptions());
-  if (reader.columns.size() != table_.fields().size()) throw IOException("its columns are not the table's");
+  const std::map<FieldId, ParquetColumn> stored = ColumnsOf(*reader.GetFileMetadata());
+  if (stored.size() != reader.columns.size()) throw IOException("its columns do not each have a field id");
   auto index = make_shared_ptr<FileIndex>();
   index->path = path;
   index->footer = reader.metadata;
+  for (const iceberg::Field& field : table_.fields()) {
+    const auto place = stored.find(field.id);
+    if (place == stored.end() && file.metrics.contains(field.id)) throw IOException("it has no column %s", field.name);
+    index->positions.push_back(place != stored.end() ? std::optional(place->second.position) : std::nullopt);
+  }
   int64_t rows = 0;
   for (const duckdb_parquet::RowGroup& group : reader.GetFileMetadata()->row_groups) {
-    index->blocks.push_back({rows, group.num_rows, MetricsOf(group, table_.fields())});
+    index->blocks.push_back({rows, group.num_rows, MetricsOf(group, stored, table_.fields())});
     index->bytes += group.columns.size() * (sizeof(duckdb_parquet::ColumnChunk) + sizeof(iceberg::ColumnMetrics));
     rows += group.num_rows;
   }
@@ -136,17 +176,20 @@ shared_ptr<FileIndex> BlockReader::ReadIndex(const string& path, const iceberg::
 
 shared_ptr<BlockColumn> BlockReader::Decode(const FileIndex& file, idx_t block, const ColumnIndex& wanted) {
   const idx_t column = wanted.GetPrimaryIndex();
+  const auto rows = static_cast<idx_t>(file.blocks[block].rows);
+  if (!file.positions[column]) return Unstored(rows, wanted);
+  const idx_t position = *file.positions[column];
   if (!open_ || open_->reader.file.path != file.path) open_ = std::make_unique<OpenFile>(context_, file);
   ParquetReader& reader = open_->reader;
   reader.column_ids = {};
-  reader.column_ids.push_back(MultiFileLocalColumnId(column));
-  reader.column_indexes = {wanted};
+  reader.column_ids.push_back(MultiFileLocalColumnId(position));
+  reader.column_indexes = {ColumnIndex(position, wanted.GetChildIndexes())};
   reader.InitializeScan(context_, open_->state, {block});
 
   const LogicalType& type = table_.types()[column];
   DataChunk chunk;
-  chunk.Initialize(Allocator::DefaultAllocator(), {reader.columns[column].type});
-  ColumnBuilder builder(type, static_cast<idx_t>(file.blocks[block].rows));
+  chunk.Initialize(Allocator::DefaultAllocator(), {reader.columns[position].type});
+  ColumnBuilder builder(type, rows);
   while (reader.Scan(context_, open_->state, chunk).GetResultType() != AsyncResultType::FINISHED) {
     if (chunk.size() == 0) continue;
     if (chunk.data[0].GetType() == type) {
@@ -158,6 +201,18 @@ shared_ptr<BlockColumn> BlockReader::Decode(const FileIndex& file, idx_t block, 
     builder.Add(converted, chunk.size());
   }
   return builder.Finish(wanted);
+}
+
+shared_ptr<BlockColumn> BlockReader::Unstored(idx_t rows, const ColumnIndex& wanted) const {
+  Vector initial(table_.InitialValue(wanted.GetPrimaryIndex()));
+  if (initial.GetType().InternalType() == PhysicalType::VARCHAR)
+    return make_shared_ptr<BlockColumn>(initial, std::vector<uint32_t>(rows));
+  Vector values(initial.GetType(), rows);
+  SelectionVector first(rows);
+  std::fill_n(first.data(), rows, 0);
+  initial.Flatten(1);
+  VectorOperations::Copy(initial, values, first, 1, 0, 0, rows);
+  return make_shared_ptr<BlockColumn>(std::move(values), rows, wanted);
 }
 
 void BlockReader::Offer(const string& key, shared_ptr<ObjectCacheEntry> entry) {

@@ -28,8 +28,11 @@ class SharedScan final : public GlobalTableFunctionState {
       }
     }
     UpdateWanted();
-    queue_ = std::make_unique<BlockQueue>(context, *target.table, wanted_, target.block_order);
-    statement.counters.rows_total += target.table->iceberg().rows();
+    BlockQueue::Options options{.order = target.block_order};
+    if (const FileRewrite* rewrite = statement.rewrite)
+      options.takes_file = [rewrite](const iceberg::DataFile& file) { return rewrite->paths.contains(file.path); };
+    queue_ = std::make_unique<BlockQueue>(context, *target.table, wanted_, options);
+    statement.counters.rows_total += target.table->iceberg().stored_rows();
     const std::scoped_lock lock(statement.mutex);
     statement.unscanned_rows.erase(target.table->iceberg().data_version());
   }
@@ -117,6 +120,7 @@ class ThreadScan final : public LocalTableFunctionState {
     loaded_.assign(shared_.columns.size(), nullptr);
     selection_.SelectAll(static_cast<idx_t>(block.rows));
     handed_out_ = 0;
+    LeaveOutDeleted();
     std::vector<RowFilter*> active;
     for (RowFilter& filter : filters_) {
       const column_t column = shared_.columns[filter.position()];
@@ -131,6 +135,19 @@ class ThreadScan final : public LocalTableFunctionState {
         if (selection_.Rows().count > 0) (filter->*step)(Column(filter->position()), selection_);
       }
     }
+  }
+
+  void LeaveOutDeleted() {
+    if (std::exchange(deleted_from_, block_.entry) != block_.entry) {
+      const auto deletes = WithDuckErrors([&] { return shared_.target.table->iceberg().DeletesOf(*block_.entry); });
+      deleted_ = deletes.empty() ? nullptr : reader_.Deleted(deletes);
+    }
+    if (!deleted_) return;
+    const FileIndex::Block& block = block_.about();
+    const auto first = std::ranges::lower_bound(deleted_->positions, block.first_row);
+    const auto end = std::ranges::lower_bound(deleted_->positions, block.first_row + block.rows);
+    uint8_t* mask = first != end ? selection_.Mask() : nullptr;
+    for (const int64_t position : std::span(first, end)) mask[position - block.first_row] = 0;
   }
 
   const BlockColumn& Column(idx_t position) {
@@ -151,6 +168,8 @@ class ThreadScan final : public LocalTableFunctionState {
   BlockReader reader_;
   std::deque<RowFilter> filters_;
   BlockQueue::Item block_;
+  const iceberg::DataFile* deleted_from_ = nullptr;
+  shared_ptr<DeletedRows> deleted_;
   idx_t batch_ = 0;
   std::vector<shared_ptr<BlockColumn>> loaded_;
   RowSelection selection_;
@@ -210,7 +229,7 @@ void AddPlanning(TableFunction& scan) {
 
 bool ScanTarget::Equals(const FunctionData& other) const {
   const auto* target = dynamic_cast<const ScanTarget*>(&other);
-  return target != nullptr && target->table == table;
+  return target != nullptr && target->table == table && target->reference == reference && target->name == name;
 }
 
 virtual_column_map_t LakeVirtualColumns() {

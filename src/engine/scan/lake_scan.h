@@ -14,9 +14,13 @@ struct ScanTarget final : CopyableScan {
   TablePtr table;
   string name;  ///< Of the table with its schema, or of the reflection.
   string key;   ///< The table's in the catalog.
+  string reference;
   optional_ptr<TableCatalogEntry> entry;
   string materialization_id;
   std::optional<BlockOrder> block_order;
+
+  /// How the reflections of a reference know the table among their inputs.
+  string KeyFrom(const string& home) const { return reference == home ? key : reference + '\1' + key; }
 
   unique_ptr<FunctionData> Copy() const override { return make_uniq<ScanTarget>(*this); }
   bool Equals(const FunctionData& other) const override;

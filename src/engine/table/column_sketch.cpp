@@ -11,12 +11,12 @@ constexpr uint8_t kFirstNonAscii = 0x80;
 
 }  // namespace
 
-std::optional<ColumnSketch> ColumnSketch::FromText(const string& text, int64_t rows) {
+std::optional<ColumnSketch> ColumnSketch::FromText(const string& text) {
   ColumnSketch sketch;
   string registers;
   std::istringstream(text) >> sketch.rows_ >> sketch.text_bytes_ >> sketch.longest_text_ >> sketch.is_ascii_ >>
       registers;
-  if (sketch.rows_ != rows || registers.size() != HyperLogLog::M) return std::nullopt;
+  if (registers.size() != HyperLogLog::M) return std::nullopt;
   for (idx_t i = 0; i < HyperLogLog::M; ++i) {
     const auto value = static_cast<uint8_t>(registers[i] - kZeroRegister);
     if (value > HyperLogLog::Q + 1) return std::nullopt;
@@ -55,6 +55,14 @@ void ColumnSketch::Add(Vector& values, idx_t count) {
 void ColumnSketch::Add(const ColumnSketch& other) {
   rows_ += other.rows_;
   text_bytes_ += other.text_bytes_;
+  Cover(other);
+}
+
+void ColumnSketch::Cover(const ColumnSketch& other) {
+  if (other.rows_ > rows_) {
+    rows_ = other.rows_;
+    text_bytes_ = other.text_bytes_;
+  }
   longest_text_ = std::max(longest_text_, other.longest_text_);
   is_ascii_ &= other.is_ascii_;
   distinct_.Merge(other.distinct_);

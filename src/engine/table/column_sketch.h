@@ -8,15 +8,18 @@
 
 namespace mirrorlake::engine {
 
-/// What the optimizer wants to know of a column and Iceberg's manifests do not tell. Sketches of parts add up.
+/// What the optimizer wants to know of a column and Iceberg's manifests do not tell. Sketches of parts add up,
+/// and deleted rows stay in them.
 class ColumnSketch {
  public:
-  /// Nothing if the text is not a sketch of just this many rows, as after another engine's write.
-  static std::optional<ColumnSketch> FromText(const string& text, int64_t rows);
+  /// Nothing if the text is not a sketch.
+  static std::optional<ColumnSketch> FromText(const string& text);
   string ToText() const;
 
   void Add(Vector& values, idx_t count);
   void Add(const ColumnSketch& other);
+  /// As `Add`, for a sketch of mostly the same rows.
+  void Cover(const ColumnSketch& other);
 
   idx_t DistinctValues() const { return distinct_.Count(); }
   uint32_t longest_text() const { return longest_text_; }

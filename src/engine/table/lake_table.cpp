@@ -8,19 +8,10 @@
 #include "engine/common/scalars.h"
 #include "engine/common/serial.h"
 #include "engine/common/stored_types.h"
-#include "layout/pruning.h"
+#include "engine/table/column_properties.h"
 
 namespace mirrorlake::engine {
 namespace {
-
-// The kinds of table properties that we keep for a column; see docs/storage.md.
-constexpr std::string_view kType = "type";
-constexpr std::string_view kDefault = "default";
-constexpr std::string_view kSketch = "sketch";
-
-string PropertyName(std::string_view kind, const iceberg::Field& column) {
-  return std::format("mirrorlake.{}.{}", kind, static_cast<int>(column.id));
-}
 
 std::vector<iceberg::Field> FieldsOf(const CreateTableInfo& info) {
   std::vector<iceberg::Field> fields;
@@ -91,9 +82,9 @@ void SetBounds(const iceberg::ColumnMetrics& metrics, const iceberg::Type& store
 
 LakeTable::LakeTable(std::shared_ptr<const iceberg::Table> table)
     : table_(std::move(table)), statistics_(fields().size()) {
-  for (idx_t i = 0; i < fields().size(); ++i) {
-    const string* own_type = Property(kType, i);
-    types_.push_back(own_type != nullptr ? FromSerial<LogicalType>(*own_type) : FromIceberg(fields()[i].type));
+  for (const iceberg::Field& field : fields()) {
+    types_.push_back(TypeOf(table_->metadata(), field));
+    shape_ = DigestOf(shape_, field.id).low;
   }
 }
 
@@ -103,23 +94,27 @@ TablePtr LakeTable::Plan(const CreateTableInfo& info, const catalog::Layout& lay
   metadata.last_column_id = iceberg::AssignFieldIds(metadata.schema.columns);
   for (const ColumnDefinition& column : info.columns.Logical()) {
     const iceberg::Field& field = metadata.schema.columns[column.Logical().index];
-    const string own_type = ToSerial(column.Type());
-    if (own_type != ToSerial(FromIceberg(field.type))) metadata.properties[PropertyName(kType, field)] = own_type;
-    if (column.HasDefaultValue()) metadata.properties[PropertyName(kDefault, field)] = column.DefaultValue().ToString();
+    SetType(metadata, field, column.Type());
+    if (column.HasDefaultValue()) SetDefault(metadata, field.id, &column.DefaultValue());
   }
   ApplyLayout(layout, info, metadata);
   return std::make_shared<LakeTable>(iceberg::Table::Plan(LocalFileSystem(), staged, parent, std::move(metadata)));
 }
 
-TablePtr LakeTable::Append(const NewRows& rows, StagedFiles& staged) const {
-  iceberg::Properties properties;
-  for (idx_t i = 0; i < rows.sketches.size(); ++i) {
-    std::optional<ColumnSketch> sketch = table_->rows() == 0 ? ColumnSketch() : Sketch(i);
-    if (!sketch) continue;
-    sketch->Add(rows.sketches[i]);
-    properties[PropertyName(kSketch, fields()[i])] = sketch->ToText();
+TablePtr LakeTable::With(const RowChanges& changes, StagedFiles& staged) const {
+  iceberg::TableMetadata next = table_->metadata();
+  for (idx_t i = 0; i < changes.sketches.size(); ++i) {
+    const bool starts_afresh = table_->stored_rows() == 0 && InitialValue(i).IsNull();
+    std::optional<ColumnSketch> sketch = starts_afresh ? ColumnSketch() : Sketch(i);
+    if (sketch) sketch->Add(changes.sketches[i]);
+    SetSketch(next, fields()[i].id, sketch);
   }
-  return std::make_shared<LakeTable>(table_->Append(staged, rows.files, properties));
+  return std::make_shared<LakeTable>(table_->Next(staged, std::move(next), changes.files));
+}
+
+TablePtr LakeTable::DeleteFileTable() const {
+  return std::make_shared<LakeTable>(std::make_shared<iceberg::Table>(
+      LocalFileSystem(), table_->metadata_file(), iceberg::TableMetadata{.schema = iceberg::DeleteFileSchema()}));
 }
 
 TablePtr LakeTable::Narrowed(const std::vector<bool>& chosen) const {
@@ -129,7 +124,7 @@ TablePtr LakeTable::Narrowed(const std::vector<bool>& chosen) const {
     if (!chosen[i] || fields()[i].type.kind != iceberg::TypeKind::kDecimal ||
         std::cmp_greater(fields()[i].type.scale, kDigits))
       continue;
-    const iceberg::ColumnMetrics total = Metrics(i);
+    const iceberg::ColumnMetrics& total = Metrics(i);
     if (!total.upper || total.lower <= Scalar(-PowerOfTen(kDigits)) || total.upper >= Scalar(PowerOfTen(kDigits)))
       continue;
     narrowed->types_[i] =
@@ -159,38 +154,33 @@ std::optional<idx_t> LakeTable::PositionNamed(const string& name) const {
 void LakeTable::Describe(CreateTableInfo& info) const {
   for (idx_t i = 0; i < fields().size(); ++i) {
     ColumnDefinition column(fields()[i].name, types_[i]);
-    if (const string* sql = Property(kDefault, i))
+    if (const string* sql = PropertyOf(table_->metadata(), kDefaultProperty, fields()[i].id))
       column.SetDefaultValue(std::move(Parser::ParseExpressionList(*sql)[0]));
     info.columns.AddColumn(std::move(column));
     if (fields()[i].required) info.constraints.push_back(make_uniq<NotNullConstraint>(LogicalIndex(i)));
   }
 }
 
-const string* LakeTable::Property(std::string_view kind, idx_t column) const {
-  const iceberg::Properties& properties = table_->metadata().properties;
-  const auto found = properties.find(PropertyName(kind, fields()[column]));
-  return found == properties.end() ? nullptr : &found->second;
+Value LakeTable::InitialValue(idx_t column) const {
+  const string* serial = PropertyOf(table_->metadata(), kInitialProperty, fields()[column].id);
+  return (serial != nullptr ? FromSerial<Value>(*serial) : Value()).DefaultCastAs(types_[column]);
+}
+
+catalog::Layout LakeTable::Layout() const {
+  const iceberg::TableMetadata& metadata = table_->metadata();
+  catalog::Layout layout;
+  for (const iceberg::PartitionField& field : metadata.partitioning)
+    layout.partition_by.push_back({metadata.schema.Column(field.source).name, field.transform});
+  for (const FieldId field : metadata.sort_order) layout.sort_by.push_back(metadata.schema.Column(field).name);
+  return layout;
 }
 
 std::optional<ColumnSketch> LakeTable::Sketch(idx_t column) const {
-  const string* text = Property(kSketch, column);
-  return text != nullptr ? ColumnSketch::FromText(*text, table_->rows()) : std::nullopt;
-}
-
-iceberg::ColumnMetrics LakeTable::Metrics(idx_t column) const {
-  const iceberg::Field& field = fields()[column];
-  iceberg::ColumnMetrics total;
-  int64_t rows = 0;
-  for (const iceberg::DataFile* file : table_->DataFiles()) {
-    const auto metrics = file->metrics.find(field.id);
-    layout::Widen(total, rows, metrics == file->metrics.end() ? iceberg::ColumnMetrics() : metrics->second, file->rows);
-    rows += file->rows;
-  }
-  return total;
+  return SketchOf(table_->metadata(), fields()[column].id);
 }
 
 BaseStatistics LakeTable::GatherStatistics(idx_t column) const {
-  const iceberg::ColumnMetrics total = Metrics(column);
+  const iceberg::ColumnMetrics& total = Metrics(column);
   const std::optional<ColumnSketch> sketch = Sketch(column);
   const bool is_text = sketch && total.lower && total.upper && types_[column].id() == LogicalTypeId::VARCHAR;
   BaseStatistics statistics =

@@ -10,10 +10,10 @@
 
 namespace mirrorlake::engine {
 
-/// Data files that are written but belong to no version of a table yet.
-struct NewRows {
-  std::vector<iceberg::DataFile> files;
-  std::vector<ColumnSketch> sketches;
+/// What a statement does to a table's rows. The new files are written, but belong to no version yet.
+struct RowChanges {
+  iceberg::FileChanges files;
+  std::vector<ColumnSketch> sketches;  ///< Of the new rows.
 };
 
 class LakeTable;
@@ -23,10 +23,13 @@ using TablePtr = std::shared_ptr<const LakeTable>;
 class LakeTable {
  public:
   explicit LakeTable(std::shared_ptr<const iceberg::Table> table);
-  /// A new table under `parent`, which has no file until the first `Append`. Checks the columns and the layout.
+  /// A new table under `parent`, which has no file until the first `With`. Checks the columns and the layout.
   static TablePtr Plan(const CreateTableInfo& info, const catalog::Layout& layout, const Path& parent,
                        StagedFiles& staged);
-  TablePtr Append(const NewRows& rows, StagedFiles& staged) const;
+  /// Writes the next version.
+  TablePtr With(const RowChanges& changes, StagedFiles& staged) const;
+  /// One with the columns of a delete file, in the same folder.
+  TablePtr DeleteFileTable() const;
 
   /// The same rows, but with those of the chosen 128-bit columns whose values allow it read as 64-bit ones. Adding
   /// those up is several times as fast.
@@ -41,6 +44,11 @@ class LakeTable {
   idx_t PositionOf(uint64_t field_id) const {
     return table_->metadata().schema.PositionOf(static_cast<FieldId>(field_id));
   }
+  /// The same for two versions that have the same columns in the same order.
+  uint64_t shape() const { return shape_; }
+  /// What a column holds in the files that were written before it was added.
+  Value InitialValue(idx_t column) const;
+  catalog::Layout Layout() const;
   /// Fills in the columns, with their defaults and constraints.
   void Describe(CreateTableInfo& info) const;
 
@@ -50,13 +58,13 @@ class LakeTable {
   double BytesPerValue(idx_t column) const;
 
  private:
-  const string* Property(std::string_view kind, idx_t column) const;
   std::optional<ColumnSketch> Sketch(idx_t column) const;
-  iceberg::ColumnMetrics Metrics(idx_t column) const;
+  const iceberg::ColumnMetrics& Metrics(idx_t column) const { return table_->extent().MetricsOf(fields()[column].id); }
   BaseStatistics GatherStatistics(idx_t column) const;
 
   std::shared_ptr<const iceberg::Table> table_;
   vector<LogicalType> types_;
+  uint64_t shape_ = 0;
   mutable std::mutex mutex_;
   mutable std::vector<unique_ptr<BaseStatistics>> statistics_;
 };

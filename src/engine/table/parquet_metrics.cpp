@@ -30,13 +30,39 @@ iceberg::ColumnMetrics MetricsOf(const duckdb_parquet::ColumnMetaData& chunk, co
 
 }  // namespace
 
+std::map<FieldId, ParquetColumn> ColumnsOf(const duckdb_parquet::FileMetaData& file) {
+  std::map<FieldId, ParquetColumn> columns;
+  // The schema is a tree, listed depth first after its root.
+  for (std::size_t next = 1, leaves = 0; next < file.schema.size();) {
+    if (!file.schema[next].__isset.field_id)
+      Fail(ErrorKind::kCorrupt, "column {} has no field id", file.schema[next].name);
+    columns.emplace(FieldId{file.schema[next].field_id}, ParquetColumn{columns.size(), leaves});
+    for (std::int64_t open = 1; open > 0; ++next) {
+      const int children = file.schema.at(next).num_children;
+      open += children - 1;
+      leaves += children == 0 ? 1 : 0;
+    }
+  }
+  return columns;
+}
+
+std::map<FieldId, ParquetColumn> ColumnsOf(const std::vector<iceberg::Field>& columns) {
+  std::map<FieldId, ParquetColumn> stored;
+  for (std::size_t i = 0, leaves = 0; i < columns.size(); leaves += LeavesOf(columns[i++].type))
+    stored[columns[i].id] = {i, leaves};
+  return stored;
+}
+
 std::vector<iceberg::ColumnMetrics> MetricsOf(const duckdb_parquet::RowGroup& group,
+                                              const std::map<FieldId, ParquetColumn>& stored,
                                               const std::vector<iceberg::Field>& columns) {
   std::vector<iceberg::ColumnMetrics> metrics(columns.size());
-  std::size_t leaf = 0;
-  for (std::size_t i = 0; i < columns.size(); leaf += LeavesOf(columns[i++].type)) {
-    if (leaf >= group.columns.size()) Fail(ErrorKind::kCorrupt, "it has no column {}", columns[i].name);
-    if (!columns[i].type.IsNested()) metrics[i] = MetricsOf(group.columns[leaf].meta_data, columns[i].type);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto place = stored.find(columns[i].id);
+    if (place == stored.end() || columns[i].type.IsNested()) continue;
+    if (place->second.first_leaf >= group.columns.size())
+      Fail(ErrorKind::kCorrupt, "it has no column {}", columns[i].name);
+    metrics[i] = MetricsOf(group.columns[place->second.first_leaf].meta_data, columns[i].type);
   }
   return metrics;
 }

@@ -3,7 +3,6 @@
 #include "engine/table/parquet_metrics.h"
 #include "engine/write/parquet_sink.h"
 #include "iceberg/values.h"
-#include "layout/pruning.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -19,25 +18,30 @@ void Shorten(const iceberg::Type& type, iceberg::ColumnMetrics& metrics) {
 
 }  // namespace
 
-ParquetFile::ParquetFile(ClientContext& context, const LakeTable& table, FileSystem& files,
+ParquetFile::ParquetFile(ClientContext& context, const LakeTable& table, StagedFiles& staged,
                          iceberg::Partition partition)
-    : table_(table),
-      entry_{.path = table.iceberg().NewDataFileUri(), .partition = std::move(partition)},
-      file_(files.Create(table.iceberg().Locate(entry_.path))),
-      sink_(std::make_unique<ParquetSink>(context, table, file_.get(), Dictionaries::kWhereTheyPay)) {}
+    : table_(table) {
+  Path path;
+  std::tie(path, file_) = staged.Create(table.iceberg().Folder() / "data", ".parquet");
+  entry_.path = iceberg::UriOf(path);
+  entry_.partition = std::move(partition);
+  sink_ = std::make_unique<ParquetSink>(context, table, file_.get(), Dictionaries::kWhereTheyPay);
+}
 
 ParquetFile::~ParquetFile() = default;
 
 idx_t ParquetFile::blocks() const { return sink_->writer().NumberOfRowGroups(); }
 
+int64_t ParquetFile::bytes() const { return static_cast<int64_t>(sink_->writer().FileSize()); }
+
 void ParquetFile::Append(const EncodedBlock& block) {
   sink_->writer().FlushRowGroup(*block.row_group);
   const duckdb_parquet::RowGroup& group = block.row_group->row_group;
-  std::vector<iceberg::ColumnMetrics> metrics = MetricsOf(group, table_.fields());
+  std::vector<iceberg::ColumnMetrics> metrics = MetricsOf(group, ColumnsOf(table_.fields()), table_.fields());
   for (const auto& [column, measured] : block.floats) metrics[column] = measured;
   for (idx_t i = 0; i < metrics.size(); ++i) {
     const iceberg::Field& field = table_.fields()[i];
-    if (!field.type.IsNested()) layout::Widen(entry_.metrics[field.id], entry_.rows, metrics[i], group.num_rows);
+    if (!field.type.IsNested()) iceberg::Widen(entry_.metrics[field.id], entry_.rows, metrics[i], group.num_rows);
   }
   entry_.rows += group.num_rows;
 }

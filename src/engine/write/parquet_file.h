@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/file_system.h"
 #include "engine/write/block_encoder.h"
 
 namespace mirrorlake::engine {
@@ -10,7 +9,7 @@ class ParquetSink;
 /// One data file of one partition, as it is being written.
 class ParquetFile {
  public:
-  ParquetFile(ClientContext& context, const LakeTable& table, FileSystem& files, iceberg::Partition partition);
+  ParquetFile(ClientContext& context, const LakeTable& table, StagedFiles& staged, iceberg::Partition partition);
   ParquetFile(const ParquetFile&) = delete;
   ParquetFile& operator=(const ParquetFile&) = delete;
   ~ParquetFile();
@@ -21,6 +20,7 @@ class ParquetFile {
 
   const iceberg::Partition& partition() const { return entry_.partition; }
   idx_t blocks() const;
+  int64_t bytes() const;
 
  private:
   const LakeTable& table_;

@@ -32,12 +32,18 @@ idx_t EndOfPartition(const iceberg::TableMetadata& table, DataChunk& chunk, idx_
 
 }  // namespace
 
-TableWriter::TableWriter(ClientContext& context, TablePtr table, FileSystem& files)
-    : context_(context), table_(std::move(table)), files_(files), encoder_(context, *table_) {
+TableWriter::TableWriter(ClientContext& context, TablePtr table, StagedFiles& staged, int64_t file_bytes)
+    : context_(context),
+      table_(std::move(table)),
+      staged_(staged),
+      file_bytes_(file_bytes),
+      encoder_(context, *table_) {
   written_.sketches.resize(table_->fields().size());
 }
 
 idx_t TableWriter::BlockRows(const LakeTable& table) { return SizesOf(table).block_rows; }
+
+idx_t TableWriter::FileRows(const LakeTable& table) { return BlockRows(table) * SizesOf(table).file_blocks; }
 
 TableWriter::Batch TableWriter::Prepare(ColumnDataCollection& rows) {
   Batch batch;
@@ -87,21 +93,21 @@ void TableWriter::Write(const Batch& batch) {
   const std::scoped_lock lock(mutex_);
   for (idx_t i = 0; i < batch.sketches.size(); ++i) written_.sketches[i].Add(batch.sketches[i]);
   for (const EncodedBlock& block : batch.blocks) {
-    if (file_ &&
-        (file_->blocks() == SizesOf(*table_).file_blocks || !IsSamePartition(file_->partition(), block.partition))) {
+    if (file_ && (file_->blocks() == SizesOf(*table_).file_blocks || file_->bytes() >= file_bytes_ ||
+                  !IsSamePartition(file_->partition(), block.partition))) {
       FinishFile();
     }
-    if (!file_) file_ = std::make_unique<ParquetFile>(context_, *table_, files_, block.partition);
+    if (!file_) file_ = std::make_unique<ParquetFile>(context_, *table_, staged_, block.partition);
     file_->Append(block);
   }
 }
 
 void TableWriter::FinishFile() {
-  written_.files.push_back(file_->Finish());
+  written_.files.added.push_back(file_->Finish());
   file_.reset();
 }
 
-NewRows TableWriter::Finish() {
+RowChanges TableWriter::Finish() {
   if (file_) FinishFile();
   return std::move(written_);
 }

@@ -15,10 +15,13 @@ class TableWriter {
     std::vector<ColumnSketch> sketches;
   };
 
-  TableWriter(ClientContext& context, TablePtr table, FileSystem& files);
+  /// A file ends at `file_bytes`, if it is not full of blocks before that.
+  TableWriter(ClientContext& context, TablePtr table, StagedFiles& staged, int64_t file_bytes);
 
   /// How many rows a batch should have, as each becomes one block unless it spans partitions.
   static idx_t BlockRows(const LakeTable& table);
+
+  static idx_t FileRows(const LakeTable& table);
 
   /// However few rows that is, a block of more bytes than this would be too much to read at once.
   static constexpr idx_t kBlockBytes = idx_t{32} << 20U;
@@ -27,7 +30,7 @@ class TableWriter {
   Batch Prepare(ColumnDataCollection& rows);
   /// Thread-safe. Rows are stored in the order of these calls.
   void Write(const Batch& batch);
-  NewRows Finish();
+  RowChanges Finish();
 
  private:
   void EncodeInRuns(ColumnDataCollection& rows, Batch& batch);
@@ -35,11 +38,12 @@ class TableWriter {
 
   ClientContext& context_;
   TablePtr table_;
-  FileSystem& files_;
+  StagedFiles& staged_;
+  int64_t file_bytes_;
   BlockEncoder encoder_;
   std::mutex mutex_;
   std::unique_ptr<ParquetFile> file_;
-  NewRows written_;
+  RowChanges written_;
 };
 
 }  // namespace mirrorlake::engine

@@ -91,11 +91,18 @@ PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows
 
 PhysicalOperator& PlanWrite(ClientContext& context, PhysicalPlanGenerator& planner, PhysicalOperator& rows,
                             WriteTarget target) {
-  const iceberg::TableMetadata& metadata = target.table->iceberg().metadata();
   PhysicalOperator& stored = CheckAndConvert(planner, rows, target);
-  const bool has_layout = !metadata.partitioning.empty() || !metadata.sort_order.empty();
-  PhysicalOperator& arranged = has_layout ? Arrange(planner, stored, target.table) : stored;
-  return PlanSink(context, planner, arranged, std::move(target));
+  PhysicalOperator& arranged =
+      target.table->iceberg().metadata().HasLayout() ? Arrange(planner, stored, target.table) : stored;
+  const std::function<int64_t()> count = target.count;
+  PhysicalOperator& sink = PlanSink(context, planner, arranged, std::move(target));
+  if (!count) return sink;
+  const auto recount = [count](DataChunk&, ExpressionState&, Vector& result) {
+    result.Reference(Value::BIGINT(count()));
+  };
+  Expressions columns;
+  columns.push_back(Apply("count", LogicalType::BIGINT, recount, ColumnOf(sink, 0)));
+  return Project(planner, sink, std::move(columns));
 }
 
 }  // namespace mirrorlake::engine

@@ -16,7 +16,7 @@ struct SinkData final : TableFunctionData {
 
 struct SharedSink final : GlobalFunctionData {
   SharedSink(ClientContext& context, const SinkData& data)
-      : writer(context, data.target.table, data.target.staging(context)),
+      : writer(context, data.target.table, data.target.staging(context), data.target.file_bytes),
         block_rows(TableWriter::BlockRows(*data.target.table)),
         leftovers(BufferManager::GetBufferManager(context), data.types) {}
 

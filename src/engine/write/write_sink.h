@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "engine/table/lake_table.h"
+#include "iceberg/compaction.h"
 
 namespace mirrorlake::engine {
 
@@ -14,7 +15,10 @@ struct WriteTarget {
   string name;  ///< For messages.
   std::function<StagedFiles&(ClientContext&)> staging;
   /// Called once, when all the files are durable.
-  std::function<void(ClientContext&, const NewRows&)> finish;
+  std::function<void(ClientContext&, RowChanges)> finish;
+  /// The number that the statement returns, if not that of the rows written.
+  std::function<int64_t()> count;
+  int64_t file_bytes = iceberg::Compaction().target_bytes;
 };
 
 /// The operator that writes rows as `TableWriter` wants them, and returns their number. It is one of DuckDB's COPY

@@ -1,0 +1,70 @@
+#include "base/pins.h"
+
+#include <vector>
+
+#include "base/digest.h"
+#include "base/open_file.h"
+
+namespace mirrorlake {
+namespace {
+
+constexpr Pins::Key kFirstName = Pins::Key{1} << 60;
+constexpr Pins::Key kEnd = 2 * kFirstName;
+/// With a free byte between them, the system never merges two locks into one.
+constexpr off_t kStride = 2;
+
+/// From `first` up to `end`.
+flock Range(short type, Pins::Key first, Pins::Key end) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = first * kStride, .l_len = ((end - first) * kStride) - 1};
+}
+
+}  // namespace
+
+Pins::Key Pins::KeyOf(std::string_view name) {
+  return kFirstName + static_cast<Key>(Digest::Of(name).low % kFirstName);
+}
+
+Pins::Pins(const Path& file) : holder_(std::make_unique<OpenFile>(file, O_RDONLY | O_CREAT)) {}
+
+Pins::~Pins() = default;
+
+Pin Pins::Hold(Key key) {
+  {
+    const std::scoped_lock lock(mutex_);
+    flock range = Range(F_RDLCK, key, key + 1);
+    if (!counts_.contains(key) && ::fcntl(holder_->descriptor(), F_OFD_SETLK, &range) != 0)
+      FailOn(holder_->path(), "lock");
+    ++counts_[key];
+  }
+  return {this, [key](Pins* pins) { pins->Release(key); }};
+}
+
+void Pins::Release(Key key) noexcept {
+  const std::scoped_lock lock(mutex_);
+  const auto count = counts_.find(key);
+  if (--count->second > 0) return;
+  counts_.erase(count);
+  flock range = Range(F_UNLCK, key, key + 1);
+  ::fcntl(holder_->descriptor(), F_OFD_SETLK, &range);
+}
+
+std::set<Pins::Key> Pins::Held() const {
+  // Locks show only to another opening of the file, and each probe tells of just one.
+  const OpenFile probe(holder_->path(), O_RDONLY);
+  std::set<Key> held;
+  for (std::vector<std::pair<Key, Key>> unknown = {{0, kEnd}}; !unknown.empty();) {
+    const auto [first, end] = unknown.back();
+    unknown.pop_back();
+    if (first >= end) continue;
+    flock range = Range(F_WRLCK, first, end);
+    if (::fcntl(probe.descriptor(), F_OFD_GETLK, &range) != 0) FailOn(probe.path(), "lock");
+    if (range.l_type == F_UNLCK) continue;
+    if (range.l_len != 1) Fail(ErrorKind::kIo, "Cannot use {}: another program has locked it", probe.path().string());
+    const Key key = range.l_start / kStride;
+    held.insert(key);
+    unknown.insert(unknown.end(), {{first, key}, {key + 1, end}});
+  }
+  return held;
+}
+
+}  // namespace mirrorlake

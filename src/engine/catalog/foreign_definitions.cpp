@@ -1,0 +1,45 @@
+#include "engine/catalog/foreign_definitions.h"
+
+#include "base/text.h"
+#include "engine/common/serial.h"
+#include "engine/common/statement_state.h"
+#include "sql/cursor.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+void NoteNames(StatementState& statement, const string& reference, const string& sql) {
+  for (sql::Cursor cursor(sql); cursor.token().kind != sql::Token::Kind::kEnd; cursor.Take()) {
+    if (cursor.token().IsName()) statement.foreign_names[Lowercase(cursor.token().Name())].insert(reference);
+  }
+}
+
+}  // namespace
+
+void NoteView(ClientContext& context, const Found& view) {
+  StatementState& statement = CurrentStatement(context);
+  if (!statement.first_view) statement.first_view = view.content;
+  if (view.reference != LakeTransaction::Of(context).InUse())
+    NoteNames(statement, view.reference, view.content->definition);
+}
+
+Found FindCallee(ClientContext& context, const string& key, const string& name) {
+  LakeTransaction& transaction = LakeTransaction::Of(context);
+  Found found{transaction.InUse(), transaction.Find(key)};
+  StatementState& statement = CurrentStatement(context);
+  const auto users = statement.foreign_names.find(Lowercase(name));
+  if (users == statement.foreign_names.end()) return found;
+  for (const string& reference : std::set(users->second)) {
+    const catalog::ContentPtr theirs = transaction.Find(reference, key);
+    if (found.content && (!theirs || theirs->definition != found.content->definition)) {
+      throw BinderException("A view of %s uses %s, which is defined in another way on %s. USE %s to query that view",
+                            reference, found.content->FullName(), found.reference, reference);
+    }
+    if (!theirs) continue;
+    found = {reference, theirs};
+    NoteNames(statement, reference, FromSerial<CreateInfo>(theirs->definition)->ToString());
+  }
+  return found;
+}
+
+}  // namespace mirrorlake::engine

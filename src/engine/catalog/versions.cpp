@@ -1,0 +1,88 @@
+#include "engine/catalog/versions.h"
+
+#include <duckdb/planner/tableref/bound_at_clause.hpp>
+
+#include "catalog/history.h"
+#include "engine/common/statement_state.h"
+#include "sql/dialect.h"
+#include "sql/versions.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+catalog::Version VersionOf(const BoundAtClause& at) {
+  const Value& value = at.GetValue();
+  if (value.IsNull()) throw BinderException("AT (%s => NULL) names no version", at.Unit());
+  if (StringUtil::CIEquals(at.Unit(), "timestamp")) return {.as_of = value.ToString()};
+  if (value.type().IsIntegral()) return {.snapshot = value.ToString()};
+  return sql::ParseVersion(value.ToString());
+}
+
+/// The version that made the snapshot, so it has the columns of that time.
+Found FindSnapshot(LakeTransaction& transaction, const catalog::State& head, const catalog::ContentPtr& table,
+                   const string& snapshot) {
+  if (table->kind != catalog::ContentKind::kTable)
+    Fail(ErrorKind::kInvalid, "{} is a view, and only tables have snapshots; use AT COMMIT or AT TIMESTAMP",
+         table->FullName());
+  OpenLake& lake = transaction.lake();
+  Found found;
+  const auto visit = [&](const catalog::TableVersion& version, const catalog::State& state) {
+    const auto opened = iceberg::Table::Open(LocalFileSystem(), lake.root() / version.table->definition);
+    const iceberg::TableMetadata& metadata = opened->metadata();
+    if (metadata.snapshots.empty() || std::to_string(static_cast<int64_t>(metadata.Current().id)) != snapshot)
+      return true;
+    catalog::State detached = state;
+    detached.reference = {
+        .name = state.reference.commit, .kind = catalog::ReferenceKind::kCommit, .commit = state.reference.commit};
+    detached.reflections = std::make_shared<const std::vector<catalog::Reflection>>();
+    found = {transaction.Adopt(std::move(detached)).reference.name, version.table};
+    return metadata.Current().schema_id != metadata.schema.id;
+  };
+  catalog::WalkVersions(lake.catalog(), head, table, visit);
+  if (found.content) return found;
+  Fail(ErrorKind::kInvalid, "{} has no snapshot {} in the history of {}, or VACUUM has expired it", table->FullName(),
+       snapshot, head.reference.name);
+}
+
+}  // namespace
+
+VersionedName VersionedName::Of(const string& written, optional_ptr<BoundAtClause> at) {
+  return WithDuckErrors([&] {
+    auto [name, version] = sql::SplitName(written);
+    return VersionedName{std::move(name), at ? VersionOf(*at) : std::move(version)};
+  });
+}
+
+int64_t MicrosOf(ClientContext& context, const string& timestamp) {
+  return Value(timestamp).CastAs(context, LogicalType::TIMESTAMP_TZ).GetValueUnsafe<int64_t>();
+}
+
+const catalog::State& Resolve(ClientContext& context, const catalog::Version& version) {
+  LakeTransaction& transaction = LakeTransaction::Of(context);
+  if (version.IsDefault()) return transaction.StateOf(transaction.InUse());
+  StatementState& statement = CurrentStatement(context);
+  ++statement.versions_named;
+  const catalog::State& state =
+      transaction.StateOf(version.name.empty() ? transaction.InUse() : version.name, version.kind);
+  if (!version.as_of) return state;
+  const int64_t time_us = MicrosOf(context, *version.as_of);
+  string& commit = statement.commits_as_of[{state.reference.commit, time_us}];
+  if (commit.empty())
+    commit = WithDuckErrors([&] {
+               return CommitAsOf(transaction.lake().catalog(), state.reference.commit, time_us);
+             }).value_or("");
+  if (commit.empty()) throw CatalogException("%s has no commit as old as %s", state.reference.name, *version.as_of);
+  return transaction.StateOf(commit, catalog::ReferenceKind::kCommit);
+}
+
+Found Find(ClientContext& context, const catalog::Version& version, const string& key) {
+  LakeTransaction& transaction = LakeTransaction::Of(context);
+  const catalog::State& state = Resolve(context, version);
+  if (!version.snapshot) return {state.reference.name, transaction.Find(state.reference.name, key)};
+  return WithDuckErrors([&] {
+    const catalog::ContentPtr table = state.contents.Find(key);
+    return table ? FindSnapshot(transaction, state, table, *version.snapshot) : Found();
+  });
+}
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/catalog/lake_transaction.h"
+
+namespace mirrorlake::engine {
+
+/// A name in a statement, apart from the version that it is to be looked up in.
+struct VersionedName {
+  string name;
+  catalog::Version version;
+
+  /// Of a name that `sql::Translate` may have given a version, and that may have an AT clause.
+  static VersionedName Of(const string& written, optional_ptr<BoundAtClause> at = nullptr);
+};
+
+/// A timestamp without a zone is in the session's.
+int64_t MicrosOf(ClientContext& context, const string& timestamp);
+
+/// What a version names, but for its snapshot, which only a table has.
+const catalog::State& Resolve(ClientContext& context, const catalog::Version& version);
+
+/// A content, with the reference or the commit where it was found.
+struct Found {
+  string reference;
+  catalog::ContentPtr content;  ///< Null if there is none.
+};
+
+Found Find(ClientContext& context, const catalog::Version& version, const string& key);
+
+}  // namespace mirrorlake::engine

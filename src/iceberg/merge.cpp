@@ -1,0 +1,161 @@
+#include "iceberg/merge.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/three_way.h"
+
+namespace mirrorlake::iceberg {
+namespace {
+
+template <class... Args>
+[[noreturn]] void Conflict(std::format_string<Args...> format, Args&&... args) {
+  Fail(ErrorKind::kConflict, format, std::forward<Args>(args)...);
+}
+
+/// A column with the properties that describe it.
+using Column = std::optional<std::pair<Field, Properties>>;
+
+Column ColumnOf(const Table& table, FieldId id) {
+  const Field* field = table.metadata().schema.Find(id);
+  return field != nullptr ? Column(std::in_place, *field, table.metadata().PropertiesOf(id)) : std::nullopt;
+}
+
+/// A column that one side added with a default has it in all rows, unless it was computed for each.
+void CheckFilled(const std::pair<Field, Properties>& column, const Table& base, const Table& side) {
+  const Field& field = column.first;
+  if (side.data_version() == base.data_version()) return;
+  const Field* there = side.metadata().schema.Find(field.id);
+  if (field.required && (there == nullptr || !there->required))
+    Conflict("one side made {} NOT NULL while the other changed rows", field.name);
+  if (there == nullptr && field.initial_default.empty() &&
+      column.second.contains(PropertyName(kFilledProperty, field.id)))
+    Conflict("one side added {} and computed it for each row while the other changed rows", field.name);
+}
+
+/// The files of the manifests that `other` lacks.
+Files FilesOutside(const Table& table, const Table& other) {
+  std::unordered_set<std::string_view> shared;
+  for (const auto& manifest : other.manifests()) shared.insert(manifest->entry().path);
+  Files files;
+  for (const auto& manifest : table.manifests()) {
+    if (shared.contains(manifest->entry().path)) continue;
+    for (const DataFile& file : manifest->files()) files.push_back(&file);
+  }
+  return files;
+}
+
+/// What one side did to the base's files. Data files are known by their paths.
+struct Delta {
+  Delta(const Table& base, const Table& side) : added(FilesAdded(base, side)), removed(FilesAdded(side, base)) {
+    for (const DataFile* file : added) {
+      (file->IsDeletes() ? thinned : gained).insert(file->DataPath());
+    }
+    for (const DataFile* file : removed) (file->IsDeletes() ? thinned : lost).insert(file->DataPath());
+  }
+
+  bool Touches(std::string_view data) const {
+    return thinned.contains(data) || lost.contains(data) || gained.contains(data);
+  }
+
+  Files added;
+  Files removed;
+  std::set<std::string_view> gained;
+  std::set<std::string_view> lost;
+  std::set<std::string_view> thinned;  ///< Their delete files changed.
+};
+
+Positions Without(const Positions& all, const Positions& some) {
+  Positions rest;
+  std::ranges::set_difference(all, some, std::back_inserter(rest));
+  return rest;
+}
+
+/// For a data file that both sides changed, the rows that we must still delete.
+Positions RowsToDelete(const Fork& fork, const DataFile& data, const Delta& ours, const Delta& theirs,
+                       DeleteFiles& deletes) {
+  const Positions at_base = deletes.Read(fork.base.DeletesOf(data));
+  const Positions by_us = deletes.Read(fork.ours.DeletesOf(data));
+  const Positions by_them = deletes.Read(fork.theirs.DeletesOf(data));
+  if (ours.gained.contains(data.path)) {
+    if (by_us != by_them) Conflict("both sides brought back the same rows, and then changed them");
+    return {};
+  }
+  if (!theirs.lost.contains(data.path) && by_them == at_base) return {};
+  if (ours.lost.contains(data.path) || theirs.lost.contains(data.path))
+    Conflict("both sides deleted, updated or compacted the same rows");
+  if (!std::ranges::includes(by_us, at_base) || !std::ranges::includes(by_them, at_base))
+    Conflict("one side rolled back rows among which the other deleted or updated");
+  Positions rows = Without(by_them, at_base);
+  if (Without(rows, by_us).size() != rows.size()) Conflict("both sides deleted or updated the same rows");
+  return rows;
+}
+
+}  // namespace
+
+Files FilesAdded(const Table& before, const Table& after) {
+  std::unordered_set<std::string_view> old;
+  for (const DataFile* file : FilesOutside(before, after)) old.insert(file->path);
+  Files files = FilesOutside(after, before);
+  std::erase_if(files, [&](const DataFile* file) { return old.contains(file->path); });
+  return files;
+}
+
+TableMetadata MergeMetadata(const Fork& fork) {
+  TableMetadata merged = fork.ours.metadata();
+  std::vector<Field> candidates = merged.schema.columns;
+  for (const Field& field : fork.theirs.metadata().schema.columns) {
+    if (merged.schema.Find(field.id) == nullptr) candidates.push_back(field);
+  }
+  std::vector<Field> columns;
+  std::set<std::string> names;
+  for (const Field& field : candidates) {
+    const std::array sides = {ColumnOf(fork.base, field.id), ColumnOf(fork.ours, field.id),
+                              ColumnOf(fork.theirs, field.id)};
+    const Column* column = ThreeWay(sides[0], sides[1], sides[2]);
+    if (column == nullptr) Conflict("both sides changed the column {}", field.name);
+    for (const auto& [name, value] : merged.PropertiesOf(field.id)) merged.properties.erase(name);
+    if (!*column) continue;
+    const auto& [chosen, properties] = **column;
+    if (!names.insert(Lowercase(chosen.name)).second) Conflict("both sides made a column named {}", chosen.name);
+    CheckFilled(**column, fork.base, fork.ours);
+    CheckFilled(**column, fork.base, fork.theirs);
+    columns.push_back(chosen);
+    merged.properties.insert(properties.begin(), properties.end());
+  }
+  if (columns.empty()) Conflict("between them, the two sides dropped every column");
+  merged.SetColumns(std::move(columns));
+  merged.last_column_id = std::max(merged.last_column_id, fork.theirs.metadata().last_column_id);
+  return merged;
+}
+
+FileChanges MergeFiles(const Fork& fork, DeleteFiles& deletes) {
+  const Delta theirs(fork.base, fork.theirs);
+  const Delta ours(fork.base, fork.ours);
+  FileChanges changes;
+  std::set<std::string_view> contested;
+  const auto is_theirs_alone = [&](const DataFile& file) {
+    if (ours.Touches(file.DataPath())) contested.insert(file.DataPath());
+    return !ours.Touches(file.DataPath());
+  };
+  for (const DataFile* file : theirs.added) {
+    if (is_theirs_alone(*file)) changes.added.push_back(*file);
+  }
+  for (const DataFile* file : theirs.removed) {
+    if (is_theirs_alone(*file)) changes.removed.push_back(file);
+  }
+  if (contested.empty()) return changes;
+  // Such a file is the base's, unless both sides gained it.
+  for (const Table* table : {&fork.base, &fork.ours}) {
+    for (const DataFile* data : table->DataFiles()) {
+      if (contested.erase(data->path) > 0)
+        DeleteRows(fork.ours, *data, RowsToDelete(fork, *data, ours, theirs, deletes), deletes, changes);
+    }
+  }
+  return changes;
+}
+
+}  // namespace mirrorlake::iceberg

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "iceberg/deletes.h"
+
+/// Three-way merges of a table's versions. Changes that do not commute are a `kConflict`, whose message is the cause.
+namespace mirrorlake::iceberg {
+
+/// Two versions that both come from `base`.
+struct Fork {
+  const Table& base;
+  const Table& ours;
+  const Table& theirs;
+};
+
+/// Our metadata, with the changes that they made to columns and properties. The statistics are still ours.
+TableMetadata MergeMetadata(const Fork& fork);
+
+/// What our files need to also have the rows that they added, and to lack those that they deleted.
+FileChanges MergeFiles(const Fork& fork, DeleteFiles& deletes);
+
+/// The files that `after` has and `before` lacks. It reads only the manifests that they do not share.
+Files FilesAdded(const Table& before, const Table& after);
+
+}  // namespace mirrorlake::iceberg

@@ -1,0 +1,155 @@
+#include "lake/references.h"
+
+#include <chrono>
+
+#include "base/text.h"
+#include "catalog/history.h"
+#include "lake/describe.h"
+#include "lake/statement_context.h"
+#include "lake/text_rows.h"
+
+namespace mirrorlake::lake {
+namespace {
+
+using catalog::ReferenceKind;
+using catalog::State;
+using Answer = std::unique_ptr<Rows>;
+
+std::string Describe(const catalog::Reference& reference) {
+  return std::format("{} {}", NameOf(reference.kind), reference.name);
+}
+
+class Handler {
+ public:
+  Handler(catalog::Catalog& catalog, engine::Session& session) : catalog_(catalog), session_(session) {}
+
+  Answer operator()(const sql::UseReference& use) {
+    const catalog::Reference reference = session_.Resolve(use.version).reference;
+    session_.reference() = reference.name;
+    return Done("Using " + Describe(reference));
+  }
+
+  Answer operator()(const sql::CreateReference& create) {
+    CheckOutsideTransaction();
+    const State from = session_.Resolve(create.from);
+    if (catalog_.Create(create.name, create.kind, from))
+      return Done(std::format("Created {} {} at commit {}", NameOf(create.kind), create.name, from.reference.commit));
+    const catalog::Reference existing = catalog_.Read(create.name).reference;
+    const std::string taken = std::format("There already is a {} named {}", NameOf(existing.kind), existing.name);
+    if (!create.if_not_exists || existing.kind != create.kind) throw Error(ErrorKind::kInvalid, taken);
+    return Done(taken);
+  }
+
+  Answer operator()(const sql::DropReference& drop) {
+    CheckOutsideTransaction();
+    while (!drop.if_exists || catalog_.store().GetReference(drop.name)) {
+      const State state = catalog_.Read(drop.name, drop.kind);
+      const catalog::Reference& reference = state.reference;
+      if (reference.name == session_.reference())
+        Fail(ErrorKind::kInvalid, "Cannot drop {}, which is in use; USE another first", Describe(reference));
+      if (drop.at_commit && !reference.commit.starts_with(Lowercase(*drop.at_commit))) {
+        Fail(ErrorKind::kConflict, "Cannot drop {}: it is at commit {}, not {}", Describe(reference), reference.commit,
+             *drop.at_commit);
+      }
+      if (catalog_.Drop(state))
+        return Done(std::format("Dropped {}, which was at commit {}", Describe(reference), reference.commit));
+    }
+    return Done(std::format("There is no {} named {}", NameOf(drop.kind), drop.name));
+  }
+
+  Answer operator()(const sql::AssignReference& assign) {
+    CheckOutsideTransaction();
+    const State to = session_.Resolve(assign.to);
+    while (true) {
+      const State from = catalog_.Read(assign.name, assign.kind);
+      if (!catalog_.Assign(from, to)) continue;
+      return Done(std::format("Moved {} from commit {} to {}", Describe(from.reference), from.reference.commit,
+                              to.reference.commit));
+    }
+  }
+
+  Answer operator()(const sql::MergeBranch& merge) {
+    CheckOutsideTransaction();
+    const State source = catalog_.Read(merge.source);
+    const std::string target = merge.target.value_or(session_.reference());
+    const std::string subject = std::format("{} into {}", merge.source, target);
+    std::optional<catalog::Merged> merged;
+    std::optional<StagedFiles> staged;
+    const auto propose = [&](const State& head) -> std::optional<catalog::Proposal> {
+      const catalog::TableMerger merge_tables =
+          session_.TableMerger(staged.emplace(LocalFileSystem(), catalog_.pins()));
+      merged = MergeCommits(catalog_, head, source, merge_tables, merge.resolutions);
+      if (!merged || merge.is_dry_run) return std::nullopt;
+      if (const std::string obstacles = merged->Obstacles(); !obstacles.empty())
+        Fail(ErrorKind::kConflict, "Cannot merge {}, so nothing was changed. Conflicts in {}", subject, obstacles);
+      return catalog::Proposal{merged->changes, "Merge " + subject, source.reference.commit};
+    };
+    KeepingIfCommitted([&] { catalog_.Commit(target, propose); },
+                       [&] {
+                         if (staged && !merge.is_dry_run) staged->Keep();
+                       });
+    return MergeReport(merged, subject, merge.is_dry_run);
+  }
+
+  Answer operator()(const sql::ShowReferences& show) {
+    TextCells cells;
+    for (const catalog::Reference& each : catalog_.store().ListReferences()) {
+      if (each.kind == show.kind)
+        cells.insert(cells.end(), {each.kind == ReferenceKind::kTag ? "Tag" : "Branch", each.name, each.commit});
+    }
+    return TextRows({{"type"}, {"refName"}, {"commitHash"}}, std::move(cells));
+  }
+
+  Answer operator()(const sql::ShowLog& show) {
+    TextCells cells;
+    for (const auto& [id, commit] : Log(catalog_, session_.Resolve(show.version).reference.commit)) {
+      const std::chrono::sys_time<std::chrono::microseconds> time{std::chrono::microseconds(commit.time_us)};
+      cells.insert(cells.end(), {id, commit.author, std::format("{:%F %T}+00", time), commit.message});
+    }
+    return TextRows({{"commitHash"}, {"authorName"}, {"authorTimeStamp"}, {"message"}}, std::move(cells));
+  }
+
+  Answer operator()(const sql::ShowDiff& show) {
+    const State before = session_.Resolve(show.before);
+    return DiffRows(session_, before.contents.DifferencesTo(session_.Resolve(show.after).contents));
+  }
+
+  Answer operator()(const sql::ShowCreate& show) {
+    const StatementContext context(session_, show.version);
+    const catalog::ContentPtr dataset = session_.FindDataset(show.dataset);
+    if (dataset->kind != show.kind)
+      Fail(ErrorKind::kInvalid, "{} is a {}, not a {}", dataset->FullName(), NameOf(dataset->kind), NameOf(show.kind));
+    return TextRows({{"path"}, {"sql_definition"}}, {dataset->FullName(), CreateStatementOf(session_, *dataset)});
+  }
+
+ private:
+  void CheckOutsideTransaction() const {
+    if (session_.InTransaction())
+      Fail(ErrorKind::kInvalid, "Branches and tags cannot be changed inside a transaction; COMMIT or ROLLBACK first");
+  }
+
+  /// A row that sums it up, and one for each conflict.
+  static Answer MergeReport(const std::optional<catalog::Merged>& merged, const std::string& subject, bool is_dry_run) {
+    constexpr std::array kStatuses = {"CONFLICT", "OVERWRITTEN", "DISCARDED"};
+    const bool would_fail = merged && !merged->Obstacles().empty();
+    const char* summary = is_dry_run ? "Would merge " : "Merged ";
+    if (would_fail) summary = "Cannot merge ";
+    if (!merged) summary = "There is nothing to merge from ";
+    TextCells cells = {summary + subject, std::nullopt, would_fail ? "FAILURE" : "SUCCESS"};
+    for (const catalog::Conflict& each : merged ? merged->conflicts : std::vector<catalog::Conflict>())
+      cells.insert(cells.end(), {each.cause, each.name, kStatuses.at(static_cast<std::size_t>(each.resolution))});
+    return TextRows({{"message"}, {"contentName"}, {"status"}}, std::move(cells));
+  }
+
+  catalog::Catalog& catalog_;
+  engine::Session& session_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rows> RunReferenceStatement(catalog::Catalog& catalog, engine::Session& session,
+                                            const sql::ReferenceStatement& statement) {
+  return std::visit(Handler(catalog, session), statement);
+}
+
+}  // namespace mirrorlake::lake

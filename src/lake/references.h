@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/engine.h"
+#include "sql/statement.h"
+
+namespace mirrorlake::lake {
+
+/// Carries out a statement about branches and tags.
+std::unique_ptr<Rows> RunReferenceStatement(catalog::Catalog& catalog, engine::Session& session,
+                                            const sql::ReferenceStatement& statement);
+
+}  // namespace mirrorlake::lake

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/scoped_value.h"
+#include "engine/engine.h"
+
+namespace mirrorlake::lake {
+
+/// Has a session use the reference that a statement names, if it names any, for as long as this object lives.
+class StatementContext {
+ public:
+  StatementContext(engine::Session& session, const catalog::Version& version) {
+    if (version.snapshot) Fail(ErrorKind::kInvalid, "This statement takes AT BRANCH, TAG or COMMIT, not AT SNAPSHOT");
+    if (!version.IsDefault()) in_use_.emplace(session.reference(), session.Resolve(version).reference.name);
+  }
+
+ private:
+  std::optional<ScopedValue<std::string>> in_use_;
+};
+
+}  // namespace mirrorlake::lake

@@ -1,0 +1,60 @@
+#include "lake/upkeep.h"
+
+#include "lake/statement_context.h"
+#include "lake/text_rows.h"
+#include "lake/vacuum.h"
+
+namespace mirrorlake::lake {
+namespace {
+
+/// Dremio's default.
+constexpr std::int64_t kRetentionMicros = 5 * kMicrosPerDay;
+
+struct Handler {
+  std::unique_ptr<Rows> operator()(const sql::OptimizeTable& optimize) const {
+    const StatementContext context(session, optimize.context);
+    const engine::Compacted done =
+        session.Optimize(*session.FindDataset(optimize.table), optimize.compaction, result.job);
+    return TextRows(
+        {CountColumn("rewritten_data_files_count"), CountColumn("rewritten_delete_files_count"),
+         CountColumn("new_data_files_count")},
+        {std::to_string(done.data_files), std::to_string(done.delete_files), std::to_string(done.new_files)});
+  }
+
+  std::unique_ptr<Rows> operator()(const sql::RollbackTable& rollback) const {
+    const StatementContext context(session, rollback.context);
+    const catalog::ContentPtr table = session.FindDataset(rollback.table);
+    return Done(std::format("Rolled {} back: {} rows", table->FullName(), session.RollBack(*table, rollback.to)));
+  }
+
+  std::unique_ptr<Rows> operator()(const sql::VacuumCatalog& vacuum) const {
+    const catalog::Retention retention{
+        .since_us = vacuum.older_than ? session.MicrosOf(*vacuum.older_than) : NowMicros() - kRetentionMicros,
+        .last_commits = std::max<std::int64_t>(vacuum.retain_last, 1)};
+    Vacuumed done = Vacuum(root, catalog, retention, vacuum.is_dry_run);
+    result.notices = std::move(done.notices);
+    return TextRows({CountColumn("expired_commits_count"),
+                     CountColumn("deleted_files_count"),
+                     CountColumn("deleted_bytes"),
+                     {"dry_run", "BOOLEAN"}},
+                    {std::to_string(done.expired_commits), std::to_string(done.files), std::to_string(done.bytes),
+                     vacuum.is_dry_run ? "true" : "false"});
+  }
+
+  const Path& root;
+  catalog::Catalog& catalog;
+  engine::Session& session;
+  Result& result;
+};
+
+}  // namespace
+
+void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session,
+                        const sql::UpkeepStatement& statement, Result& result) {
+  if (session.InTransaction())
+    Fail(ErrorKind::kInvalid,
+         "OPTIMIZE, ROLLBACK TABLE and VACUUM cannot run inside a transaction; COMMIT or ROLLBACK first");
+  result.rows = std::visit(Handler{root, catalog, session, result}, statement);
+}
+
+}  // namespace mirrorlake::lake

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/engine.h"
+#include "lake/lake.h"
+#include "sql/statement.h"
+
+namespace mirrorlake::lake {
+
+/// Carries out OPTIMIZE TABLE, ROLLBACK TABLE or VACUUM CATALOG.
+void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session,
+                        const sql::UpkeepStatement& statement, Result& result);
+
+}  // namespace mirrorlake::lake
