@@ -73,3 +73,8 @@ target_link_libraries(mirrorlake PRIVATE cli mimalloc)
 file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
 add_executable(unit_tests ${unit_test_sources})
 target_link_libraries(unit_tests PRIVATE base iceberg catalog algebra rewrite layout sql GTest::gtest_main)
+
+# Preloaded by the tests that fail the shell's system calls.
+add_library(faults MODULE tests/faults/faults.cpp)
+set_target_properties(faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
