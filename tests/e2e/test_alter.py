@@ -72,7 +72,7 @@ def test_default_is_computed_once_unless_it_is_volatile(lake):
     [
         ("TINYINT", "SMALLINT", "30000"),
         ("INTEGER", "BIGINT", "-5000000000"),
-        ("USMALLINT", "BIGINT", "-1"),
+        ("USMALLINT", "int8", "-1"),
         ("DECIMAL(4, 1)", "DECIMAL(30, 1)", "123456789012345678901.5"),
         ("FLOAT", "DOUBLE", "1e300"),
     ],

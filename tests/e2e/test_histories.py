@@ -8,7 +8,7 @@ import itertools
 import os
 import random
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import pytest
 from client import Lake, SqlError
@@ -73,8 +73,14 @@ def three_way(base, ours, theirs):
     raise Conflict
 
 
+def merge_column(*sides):
+    if None in sides:
+        return three_way(*sides)
+    return Column(*map(three_way, *map(astuple, sides)))
+
+
 def merge_columns(base, ours, theirs):
-    merged = {key: three_way(base.get(key), ours.get(key), theirs.get(key)) for key in ours | theirs}
+    merged = {key: merge_column(base.get(key), ours.get(key), theirs.get(key)) for key in ours | theirs}
     merged = {key: column for key, column in merged.items() if column}
     narrows = any(side[key].width > merged[key].width for side in (ours, theirs) for key in side.keys() & merged)
     if narrows or len({column.name for column in merged.values()}) < len(merged):
@@ -96,12 +102,13 @@ def merge_table(base, ours, theirs):
     if theirs.version in (base.version, ours.version) or ours.version == base.version:
         return replace(theirs if ours.version == base.version else ours, name=name), bool(doubt)
     lost = [base.rows.keys() - side.rows.keys() for side in (ours, theirs)]
-    if lost[0] & lost[1]:
+    swapped = [side.swaps != base.swaps for side in (ours, theirs)]
+    went_back_alike = any(swapped) and ours.rows.keys() == theirs.rows.keys()
+    if lost[0] & lost[1] and not went_back_alike:
         raise Conflict
     rows = {key: row for key, row in (ours.rows | theirs.rows).items() if key not in lost[0] and key not in lost[1]}
     columns = merge_columns(base.columns, ours.columns, theirs.columns)
     # Whether a swap of files clashes with anything but an append depends on the files, so either outcome is allowed.
-    swapped = [side.swaps != base.swaps for side in (ours, theirs)]
     may_fail = bool(doubt) or all(swapped) or (swapped[0] and lost[1]) or (swapped[1] and lost[0])
     for side, is_swapped in zip((ours, theirs), swapped, strict=True):
         if side.columns.keys() - columns.keys():  # The other side dropped a column, which new rows would lose.
