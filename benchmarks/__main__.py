@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from . import b1_dashboard, b2_star, b3_tpch, b5_planning, b11_startup, memory
+from . import b1_dashboard, b2_star, b3_tpch, b5_planning, b9_branches, b11_startup, memory, row_changes
 from .duckdb_peer import THREADS
 from .errors import BenchmarkError
 from .options import Options
@@ -17,7 +17,9 @@ BENCHMARKS = {
     "B2": b2_star.run,
     "B3": b3_tpch.run,
     "B5": b5_planning.run,
+    "B9": b9_branches.run,
     "B11": b11_startup.run,
+    "changes": row_changes.run,
     "memory": memory.run,
 }
 

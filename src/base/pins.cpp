@@ -1,5 +1,7 @@
 #include "base/pins.h"
 
+#include <chrono>
+#include <thread>
 #include <vector>
 
 #include "base/digest.h"
@@ -65,6 +67,18 @@ std::set<Pins::Key> Pins::Held() const {
     unknown.insert(unknown.end(), {{first, key}, {key + 1, end}});
   }
   return held;
+}
+
+Pin Pins::TakeTurn(std::string_view name) const {
+  using namespace std::chrono_literals;
+  // Its own opening of the file, so that threads too exclude each other. Turns lie above all keys.
+  const auto turn = std::make_shared<OpenFile>(holder_->path(), O_RDWR);
+  const Key key = KeyOf(name) + kFirstName;
+  flock range = Range(F_WRLCK, key, key + 1);
+  const auto deadline = std::chrono::steady_clock::now() + 10s;
+  while (::fcntl(turn->descriptor(), F_OFD_SETLK, &range) != 0 && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(200us);
+  return turn;
 }
 
 }  // namespace mirrorlake

@@ -49,6 +49,9 @@ void State::CheckWritable() const {
 Catalog::Catalog(std::unique_ptr<Store> store, Pins& pins, std::string author)
     : store_(std::move(store)), pins_(pins), author_(std::move(author)), trees_(*store_) {
   if (store_->GetReference(kMainBranch)) return;
+  // A damaged lake must not pass for a new one.
+  if (!store_->FindCommits("").empty() && !store_->GetReference(kMainBranch))
+    Fail(ErrorKind::kCorrupt, "The lake's catalog.db has lost branch main");
   const ContentPtr schema = NewSchema(kMainSchema);
   // If another process creates the branch first, that serves as well.
   TryCommit({.reference = {.name = kMainBranch}, .contents = {trees_, {}}},
@@ -74,6 +77,8 @@ ObjectId Catalog::CommitStartingWith(const std::string& digits, std::optional<Re
   const auto found =
       digits.size() >= fewest && IsHex(digits) ? store_->FindCommits(Lowercase(digits)) : std::map<ObjectId, bool>();
   if (found.size() == 1) return found.begin()->first;
+  // It fails on a reference whose name is damaged, which might be the one.
+  store_->ListReferences();
   if (kind != ReferenceKind::kCommit)
     Fail(ErrorKind::kInvalid, "The lake has no {} named {}", kind ? NameOf(*kind) : "branch or tag", digits);
   if (found.empty() && digits.size() >= fewest) Fail(ErrorKind::kInvalid, "The lake has no commit {}", digits);
@@ -141,7 +146,8 @@ std::optional<ObjectId> Catalog::TryCommit(const State& head, const Proposal& pr
 
 ObjectId Catalog::Commit(const std::string& branch,
                          const std::function<std::optional<Proposal>(const State& head)>& propose) {
-  // A round is lost only to a writer who won one, so the writers together always make progress.
+  // Without turns, a long merge could lose every round to a stream of quick commits.
+  const Pin turn = pins_.TakeTurn(branch);
   while (true) {
     const State head = Read(branch);
     head.CheckWritable();

@@ -1,6 +1,7 @@
 #include "catalog/merge.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -17,12 +18,13 @@ constexpr const char* kDisputed = "";
 
 class ContentMerger {
  public:
-  ContentMerger(const Contents& ours, const TableMerger& merge_tables, const Resolutions& resolutions)
-      : ours_(ours), merge_tables_(merge_tables), resolutions_(resolutions) {}
+  ContentMerger(const Contents& base, const Contents& ours, const Contents& theirs, const TableMerger& merge_tables,
+                const Resolutions& resolutions)
+      : base_(base), ours_(ours), theirs_(theirs), merge_tables_(merge_tables), resolutions_(resolutions) {}
 
-  Merged Run(const Contents& base, const Contents& theirs) {
-    const Differences by_us = base.DifferencesTo(ours_);
-    for (const auto& [id, by_them] : base.DifferencesTo(theirs)) {
+  Merged Run() {
+    const Differences by_us = base_.DifferencesTo(ours_);
+    for (const auto& [id, by_them] : base_.DifferencesTo(theirs_)) {
       const auto ours = by_us.find(id);
       if (ours == by_us.end()) {
         steps_.push_back(by_them);
@@ -32,7 +34,7 @@ class ContentMerger {
     }
     while (!TryToPlace()) {
     }
-    KeepSchemas(theirs);
+    KeepSchemas();
     return std::move(merged_);
   }
 
@@ -49,7 +51,8 @@ class ContentMerger {
   ContentPtr Combined(const ContentPtr& base, const ContentPtr& ours, const ContentPtr& theirs) const {
     if (!ours || !theirs) Clash("one side dropped it while the other changed it");
     if (ours->kind == ContentKind::kSchema) return ours;
-    if (!base || base->definition == kDisputed) Clash("the two sides have different versions, and no common one");
+    if (!base || base->definition == kDisputed || ours->definition == kDisputed)
+      Clash("the two sides have different versions, and no common one");
     const std::string* name = ThreeWay(base->name, ours->name, theirs->name);
     if (name == nullptr) Clash("both sides renamed it");
     const std::string* definition = ThreeWay(base->definition, ours->definition, theirs->definition);
@@ -63,7 +66,8 @@ class ContentMerger {
   Resolution Resolve(const Difference& sides, const std::string& cause) {
     Resolution resolution = resolutions_.usual;
     for (const ContentPtr& side : {sides.after, sides.before}) {
-      if (side && resolutions_.by_key.contains(side->Key())) resolution = resolutions_.by_key.at(side->Key());
+      if (side && resolutions_.by_key.contains(side->Key()))
+        resolution = resolutions_.by_key.at(side->Key()).resolution;
     }
     const std::string name = (sides.before ? sides.before : sides.after)->FullName();
     if (std::ranges::count(merged_.conflicts, name, &Conflict::name) == 0)
@@ -71,28 +75,39 @@ class ContentMerger {
     return resolution;
   }
 
-  /// False if a step had to be given up. That leaves its content under its old name, where another may now clash.
+  /// False if the steps had to change. That puts a content under another name, where it may clash in turn.
   bool TryToPlace() {
     Changes& changes = merged_.changes = {};
     for (const Difference& step : steps_) {
       if (step.before) changes[step.before->Key()] = nullptr;
     }
-    for (auto step = steps_.begin(); step != steps_.end(); ++step) {
-      if (!step->after) continue;
-      const std::string key = step->after->Key();
+    for (const Difference& step : steps_) {
+      if (!step.after) continue;
+      const std::string key = step.after->Key();
       const ContentPtr occupant = changes.contains(key) ? changes.at(key) : ours_.Find(key);
-      if (occupant &&
-          Resolve({occupant, step->after}, "both sides made something of this name") != Resolution::kOverwrite) {
-        steps_.erase(step);
+      if (occupant) {
+        Separate(occupant, step.after);
         return false;
       }
-      changes[key] = step->after;
+      changes[key] = step.after;
     }
     return true;
   }
 
+  /// Of two contents that want one name, the loser takes the name that it has on the winner's side, or else goes.
+  void Separate(ContentPtr one, ContentPtr other) {
+    if (theirs_.Find(one->Key(), one->id)) std::swap(one, other);
+    const bool they_win = Resolve({one, other}, "both sides made something of this name") == Resolution::kOverwrite;
+    const ContentPtr loser = they_win ? one : other;
+    const ContentPtr there = they_win ? Counterpart(*loser, ours_, theirs_) : Counterpart(*loser, theirs_, ours_);
+    auto renamed = there && displaced_.insert(loser->id).second ? std::make_shared<Content>(*loser) : nullptr;
+    if (renamed) renamed->name = there->name;
+    const auto step = std::ranges::find(steps_, loser, &Difference::after);
+    (step != steps_.end() ? *step : steps_.emplace_back(loser)).after = std::move(renamed);
+  }
+
   /// Nothing may be left in a schema that one side dropped.
-  void KeepSchemas(const Contents& theirs) {
+  void KeepSchemas() {
     const auto drops_schema = [](const Difference& step) {
       return !step.after && step.before && step.before->kind == ContentKind::kSchema;
     };
@@ -103,18 +118,21 @@ class ContentMerger {
       const bool we_dropped = !ours_.Find(schema);
       const Resolution resolution = Resolve({content}, "one side dropped its schema while the other wrote to it");
       if (we_dropped == (resolution == Resolution::kOverwrite)) {
-        merged_.changes[schema] = (we_dropped ? theirs : ours_).Find(schema);
+        merged_.changes[schema] = (we_dropped ? theirs_ : ours_).Find(schema);
       } else {
         merged_.changes[key] = nullptr;
       }
     }
   }
 
+  const Contents& base_;
   const Contents& ours_;
+  const Contents& theirs_;
   const TableMerger& merge_tables_;
   const Resolutions& resolutions_;
   /// What is to become of our contents.
   std::vector<Difference> steps_;
+  std::set<std::string> displaced_;
   Merged merged_;
 };
 
@@ -155,11 +173,15 @@ std::string Merged::Obstacles() const {
 
 Merged MergeContents(const Contents& base, const Contents& ours, const Contents& theirs,
                      const TableMerger& merge_tables, const Resolutions& resolutions) {
-  return ContentMerger(ours, merge_tables, resolutions).Run(base, theirs);
+  return ContentMerger(base, ours, theirs, merge_tables, resolutions).Run();
 }
 
 std::optional<Merged> MergeCommits(Catalog& catalog, const State& ours, const State& theirs,
                                    const TableMerger& merge_tables, const Resolutions& resolutions) {
+  for (const auto& [key, exception] : resolutions.by_key) {
+    if (!ours.contents.Find(key) && !theirs.contents.Find(key))
+      Fail(ErrorKind::kInvalid, "EXCEPT names {}, which neither side has", exception.name);
+  }
   const std::vector<ObjectId> bases = MergeBases(catalog, {ours.reference.commit}, theirs.reference.commit);
   if (bases.at(0) == theirs.reference.commit) return std::nullopt;
   std::vector<State> pinned;

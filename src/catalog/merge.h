@@ -8,8 +8,13 @@ namespace mirrorlake::catalog {
 enum class Resolution : std::uint8_t { kCancel, kOverwrite, kDiscard };
 
 struct Resolutions {
+  struct Exception {
+    std::string name;  ///< As written.
+    Resolution resolution{};
+  };
+
   Resolution usual = Resolution::kCancel;
-  std::map<std::string, Resolution> by_key;
+  std::map<std::string, Exception> by_key;
 };
 
 struct Conflict {

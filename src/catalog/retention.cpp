@@ -10,6 +10,8 @@ namespace {
 /// The heads from which a commit can be reached. Commits in a line share one.
 using Heads = std::shared_ptr<const std::set<ObjectId>>;
 
+Heads Only(const ObjectId& head) { return std::make_shared<std::set<ObjectId>>(std::set{head}); }
+
 struct Reach {
   Heads heads;
   std::size_t most_through_one_child = 0;
@@ -17,7 +19,7 @@ struct Reach {
   bool is_recent = false;
 
   void Add(const Heads& more) {
-    if (!heads || std::ranges::includes(*more, *heads)) {
+    if (!heads || heads == more || std::ranges::includes(*more, *heads)) {
       heads = more;
       return;
     }
@@ -33,17 +35,19 @@ std::set<ObjectId> CommitsToRetain(Catalog& catalog, const Retention& retention)
   Frontier<Reach> frontier(catalog);
   for (const Reference& reference : catalog.store().ListReferences()) {
     Reach& reach = frontier.At(reference.commit);
-    reach.heads = std::make_shared<std::set<ObjectId>>(std::set{reference.commit});
+    reach.heads = Only(reference.commit);
     reach.commits_wanted =
         std::max(reach.commits_wanted, reference.kind == ReferenceKind::kBranch ? retention.last_commits : 1);
   }
   std::set<ObjectId> retained;
   while (!frontier.IsEmpty()) {
-    const auto item = frontier.TakeLatest();
-    const Reach& reach = item.note;
+    auto item = frontier.TakeLatest();
+    Reach& reach = item.note;
     // Only where heads meet that meet in none of its children can a commit be the base of a merge.
     const bool is_junction = reach.heads->size() > reach.most_through_one_child;
     if (is_junction || reach.is_recent || reach.commits_wanted > 0) retained.insert(item.id);
+    // Several bases are themselves merged, from a base of their own.
+    if (is_junction) reach.Add(Only(item.id));
     for (const ObjectId& id : item.commit.parents) {
       Reach& parent = frontier.At(id);
       parent.Add(reach.heads);

@@ -43,6 +43,8 @@ void SqliteFile::Prepare(const char* schema) {
   SQLite::Database& database = *database_;
   const auto is_empty = [&] { return Number(database, "SELECT count(*) FROM sqlite_schema") == 0; };
   if (is_empty()) {
+    if (schema == nullptr)
+      Fail(ErrorKind::kCorrupt, "Cannot use {}: it is empty, yet the lake has tables", path_.string());
     SwitchToWriteAheadLog(database);
     SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
     if (is_empty()) {

@@ -14,7 +14,8 @@ namespace mirrorlake::catalog {
 /// One of the lake's SQLite files, shared by threads and by processes.
 class SqliteFile {
  public:
-  /// Creates the file with `schema` if it is new. Refuses a file that is not ours, or is from a newer release.
+  /// Creates the file with `schema` if it is new, unless that is null. Refuses a file that is not ours, or is from a
+  /// newer release.
   SqliteFile(Path path, const char* schema);
 
   /// Runs `work` alone on the database. SQLite's failures become errors that name the file.

@@ -10,7 +10,8 @@ using SQLite::Database;
 
 constexpr const char* kSchema = R"sql(
   CREATE TABLE refs (name TEXT PRIMARY KEY, kind TEXT NOT NULL, head TEXT NOT NULL,
-                     reflections_version INTEGER NOT NULL) WITHOUT ROWID;
+                     reflections_version INTEGER NOT NULL,
+                     digest TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE objects (id TEXT PRIMARY KEY, body TEXT NOT NULL);
   CREATE TABLE commits (id TEXT PRIMARY KEY, is_retained INTEGER NOT NULL) WITHOUT ROWID;
   CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
@@ -22,18 +23,12 @@ constexpr const char* kSchema = R"sql(
   CREATE INDEX materializations_by_retirement ON materializations (retired);
 )sql";
 const std::string kReferences =
-    "SELECT name, kind, head, reflections_version, (SELECT value FROM counters WHERE name = 'epoch') FROM refs ";
+    "SELECT name, kind, head, reflections_version, (SELECT value FROM counters WHERE name = 'epoch'), digest FROM "
+    "refs ";
 
-Reference ReferenceOf(SQLite::Statement& row) {
-  Reference reference{.name = row.getColumn(0),
-                      .kind = ReferenceKind::kCommit,
-                      .commit = row.getColumn(2),
-                      .reflections_version = row.getColumn(3).getInt64(),
-                      .read_at = row.getColumn(4).getInt64()};
-  for (const ReferenceKind kind : {ReferenceKind::kBranch, ReferenceKind::kTag}) {
-    if (row.getColumn(1).getString() == NameOf(kind)) reference.kind = kind;
-  }
-  return reference;
+/// What a reference's digest covers.
+std::string Signed(const Reference& reference) {
+  return std::format("{} {} {}", NameOf(reference.kind), reference.commit, reference.name);
 }
 
 std::string FirstText(SQLite::Statement& row) { return row.getColumn(0); }
@@ -54,7 +49,7 @@ std::string OwnedBy(const Reflection& reflection) {
 
 class SqliteStore final : public Store {
  public:
-  explicit SqliteStore(const Path& path) : path_(path), file_(path, kSchema) {
+  SqliteStore(const Path& path, bool may_be_new) : path_(path), file_(path, may_be_new ? kSchema : nullptr) {
     file_.Use([&](Database& database) {
       database.exec("PRAGMA synchronous = FULL");
       get_reference_ = std::make_unique<SQLite::Statement>(database, kReferences + "WHERE name = ?");
@@ -65,7 +60,9 @@ class SqliteStore final : public Store {
     return file_.Use([&](Database&) { return Find(name); });
   }
 
-  std::vector<Reference> ListReferences() override { return Select(ReferenceOf, kReferences + "ORDER BY name"); }
+  std::vector<Reference> ListReferences() override {
+    return Select([&](SQLite::Statement& row) { return ReferenceOf(row); }, kReferences + "ORDER BY name");
+  }
 
   std::string GetObject(const ObjectId& id) override {
     std::vector<std::string> found = Select(FirstText, "SELECT body FROM objects WHERE id = ?", id);
@@ -107,6 +104,11 @@ class SqliteStore final : public Store {
       // Any write also settles a commit that is in doubt: it overwrites what recovery might have replayed.
       return NextEpoch(database);
     });
+  }
+
+  void Check() override {
+    const std::string verdict = Select(FirstText, "PRAGMA integrity_check(1)").at(0);
+    if (verdict != "ok") Fail(ErrorKind::kCorrupt, "Cannot use {}: {}", path_.string(), verdict);
   }
 
   std::int64_t Reserve(const std::string& counter, std::int64_t floor, std::int64_t count) override {
@@ -166,6 +168,19 @@ class SqliteStore final : public Store {
     return body;
   }
 
+  Reference ReferenceOf(SQLite::Statement& row) const {
+    Reference reference{.name = row.getColumn(0),
+                        .kind = ReferenceKind::kCommit,
+                        .commit = row.getColumn(2),
+                        .reflections_version = row.getColumn(3).getInt64(),
+                        .read_at = row.getColumn(4).getInt64()};
+    for (const ReferenceKind kind : {ReferenceKind::kBranch, ReferenceKind::kTag}) {
+      if (row.getColumn(1).getString() == NameOf(kind)) reference.kind = kind;
+    }
+    Checked(Signed(reference), row.getColumn(5));
+    return reference;
+  }
+
   std::optional<Reference> Find(const std::string& name) {
     SQLite::Statement& query = *get_reference_;
     query.tryReset();
@@ -176,8 +191,9 @@ class SqliteStore final : public Store {
   }
 
   static void Point(Database& database, const Reference& reference) {
-    Execute(database, "INSERT OR REPLACE INTO refs VALUES (?, ?, ?, ?)", reference.name,
-            std::string(NameOf(reference.kind)), reference.commit, reference.reflections_version);
+    Execute(database, "INSERT OR REPLACE INTO refs VALUES (?, ?, ?, ?, ?)", reference.name,
+            std::string(NameOf(reference.kind)), reference.commit, reference.reflections_version,
+            Digest::Of(Signed(reference)).Hex());
     Execute(database, "INSERT OR REPLACE INTO commits VALUES (?, 1)", reference.commit);
   }
 
@@ -224,6 +240,8 @@ class SqliteStore final : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> OpenSqliteStore(const Path& file) { return std::make_unique<SqliteStore>(file); }
+std::unique_ptr<Store> OpenSqliteStore(const Path& file, bool may_be_new) {
+  return std::make_unique<SqliteStore>(file, may_be_new);
+}
 
 }  // namespace mirrorlake::catalog

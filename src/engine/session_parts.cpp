@@ -1,6 +1,8 @@
 #include "engine/session_parts.h"
 
 #include <duckdb/execution/executor.hpp>
+#include <duckdb/main/client_data.hpp>
+#include <duckdb/main/prepared_statement_data.hpp>
 #include <duckdb/parser/statement/alter_statement.hpp>
 #include <duckdb/parser/statement/execute_statement.hpp>
 #include <duckdb/parser/statement/prepare_statement.hpp>
@@ -23,6 +25,15 @@ bool AddsColumn(const unique_ptr<SQLStatement>& statement) {
   const AlterInfo& info = *statement->Cast<AlterStatement>().info;
   return info.type == AlterType::ALTER_TABLE &&
          info.Cast<AlterTableInfo>().alter_table_type == AlterTableType::ADD_COLUMN;
+}
+
+/// DuckDB does not say in which version a name is missing, and suggests those of another.
+[[noreturn]] void Explain(const ErrorData& error, const StatementState& statement) {
+  const auto name = error.ExtraInfo().find("name");
+  if (error.Type() == ExceptionType::CATALOG && name != error.ExtraInfo().end() &&
+      statement.missing.contains(name->second))
+    Fail(ErrorKind::kInvalid, "Table or view {} does not exist", statement.missing.at(name->second));
+  Rethrow(error);
 }
 
 void AddToJob(const StatementState& statement, catalog::Job& job) {
@@ -85,7 +96,12 @@ unique_ptr<QueryResult> Session::Parts::Run(unique_ptr<SQLStatement> statement, 
   AddToJob(*state->statement, job);
   if (may_rebind || result->HasError()) ++state->generation;
   if (const std::optional<Error>& failure = state->statement->commit_failure) throw Error(*failure);
-  if (result->HasError()) Rethrow(result->GetErrorObject());
+  if (result->HasError()) Explain(result->GetErrorObject(), *state->statement);
+  // DuckDB itself would bind again only a statement that reads a table, though views and macros change too.
+  if (may_rebind) {
+    for (auto& [name, prepared] : ClientData::Get(context).prepared_statements)
+      prepared->properties.always_require_rebind = true;
+  }
   return result;
 }
 

@@ -4,6 +4,8 @@
 #include "engine/catalog/entries.h"
 #include "engine/catalog/versions.h"
 #include "engine/session_parts.h"
+#include "engine/table/alter_columns.h"
+#include "engine/table/column_properties.h"
 #include "engine/write/table_writer.h"
 #include "iceberg/deletes.h"
 
@@ -32,6 +34,18 @@ TablePtr TableToChange(ClientContext& context, const catalog::Content& table) {
   if (!now || now->kind != catalog::ContentKind::kTable)
     Fail(ErrorKind::kInvalid, "{} is not a table", table.FullName());
   return transaction.lake().Table(now->definition);
+}
+
+/// A merge that overwrote the table may have left its columns stricter than they once were.
+void CheckFits(const LakeTable& earlier, const LakeTable& now) {
+  for (idx_t i = 0; i < now.fields().size(); ++i) {
+    const iceberg::Field& is = now.fields()[i];
+    const iceberg::Field* was = earlier.iceberg().metadata().schema.Find(is.id);
+    const bool was_wider = was != nullptr && Widens(now.types()[i], TypeOf(earlier.iceberg().metadata(), *was));
+    if (was_wider || (is.required && (was == nullptr || !was->required)))
+      Fail(ErrorKind::kInvalid, "Cannot roll back: the rows of that time may not fit the column {} as it is now",
+           is.name);
+  }
 }
 
 }  // namespace
@@ -130,6 +144,7 @@ std::int64_t Session::RollBack(const catalog::Content& table, const catalog::Ver
     // One that was replaced since comes back whole, with its columns.
     if (earlier->iceberg().Folder() == now->iceberg().Folder()) {
       if (earlier->iceberg().metadata().Current().id == now->iceberg().metadata().Current().id) return;
+      CheckFits(*earlier, *now);
       earlier = std::make_shared<LakeTable>(now->iceberg().RolledBackTo(transaction.staged(), earlier->iceberg()));
     }
     transaction.PutVersion(transaction.InUse(), table.Key(), earlier);

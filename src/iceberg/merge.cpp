@@ -24,6 +24,24 @@ Column ColumnOf(const Table& table, FieldId id) {
   return field != nullptr ? Column(std::in_place, *field, table.metadata().PropertiesOf(id)) : std::nullopt;
 }
 
+/// One side may rename it while the other changes the rest.
+Column MergeColumn(const Fork& fork, const Field& field) {
+  std::array sides = {ColumnOf(fork.base, field.id), ColumnOf(fork.ours, field.id), ColumnOf(fork.theirs, field.id)};
+  if (sides[0] && sides[1] && sides[2]) {
+    if (const std::string* name = ThreeWay(sides[0]->first.name, sides[1]->first.name, sides[2]->first.name)) {
+      for (Column& side : sides) side->first.name = *name;
+    }
+  }
+  const Column* column = ThreeWay(sides[0], sides[1], sides[2]);
+  if (column == nullptr) Conflict("both sides changed the column {}", field.name);
+  return *column;
+}
+
+std::string LastRollback(const Table& table) {
+  const auto found = table.metadata().properties.find(kRollbackProperty);
+  return found == table.metadata().properties.end() ? "" : found->second;
+}
+
 /// A column that one side added with a default has it in all rows, unless it was computed for each.
 void CheckFilled(const std::pair<Field, Properties>& column, const Table& base, const Table& side) {
   const Field& field = column.first;
@@ -33,7 +51,14 @@ void CheckFilled(const std::pair<Field, Properties>& column, const Table& base, 
     Conflict("one side made {} NOT NULL while the other changed rows", field.name);
   if (there == nullptr && field.initial_default.empty() &&
       column.second.contains(PropertyName(kFilledProperty, field.id)))
-    Conflict("one side added {} and computed it for each row while the other changed rows", field.name);
+    Conflict("one side added {} and wrote its default into each row while the other changed rows", field.name);
+}
+
+/// A side that kept a column which the other dropped may have written values that would be lost.
+void CheckUnused(const Field& dropped, const Table& base, const Table& side) {
+  if (side.data_version() == base.data_version() || side.metadata().schema.Find(dropped.id) == nullptr) return;
+  if (!std::ranges::all_of(FilesAdded(base, side), &DataFile::IsDeletes))
+    Conflict("one side dropped the column {} while the other wrote rows with it", dropped.name);
 }
 
 /// The files of the manifests that `other` lacks.
@@ -113,19 +138,26 @@ TableMetadata MergeMetadata(const Fork& fork) {
   std::vector<Field> columns;
   std::set<std::string> names;
   for (const Field& field : candidates) {
-    const std::array sides = {ColumnOf(fork.base, field.id), ColumnOf(fork.ours, field.id),
-                              ColumnOf(fork.theirs, field.id)};
-    const Column* column = ThreeWay(sides[0], sides[1], sides[2]);
-    if (column == nullptr) Conflict("both sides changed the column {}", field.name);
+    const Column column = MergeColumn(fork, field);
     for (const auto& [name, value] : merged.PropertiesOf(field.id)) merged.properties.erase(name);
-    if (!*column) continue;
-    const auto& [chosen, properties] = **column;
+    if (!column) {
+      CheckUnused(field, fork.base, fork.ours);
+      CheckUnused(field, fork.base, fork.theirs);
+      continue;
+    }
+    const auto& [chosen, properties] = *column;
     if (!names.insert(Lowercase(chosen.name)).second) Conflict("both sides made a column named {}", chosen.name);
-    CheckFilled(**column, fork.base, fork.ours);
-    CheckFilled(**column, fork.base, fork.theirs);
+    CheckFilled(*column, fork.base, fork.ours);
+    CheckFilled(*column, fork.base, fork.theirs);
     columns.push_back(chosen);
     merged.properties.insert(properties.begin(), properties.end());
   }
+  const std::array rollbacks = {LastRollback(fork.base), LastRollback(fork.ours), LastRollback(fork.theirs)};
+  const std::string* rollback = ThreeWay(rollbacks[0], rollbacks[1], rollbacks[2]);
+  // Rows that both brought back might by now be in other files on each side, and would count twice.
+  if (rollback == nullptr && fork.ours.data_version() != fork.theirs.data_version())
+    Conflict("both sides rolled it back");
+  if (rollback != nullptr && !rollback->empty()) merged.properties[kRollbackProperty] = *rollback;
   if (columns.empty()) Conflict("between them, the two sides dropped every column");
   merged.SetColumns(std::move(columns));
   merged.last_column_id = std::max(merged.last_column_id, fork.theirs.metadata().last_column_id);
@@ -133,6 +165,7 @@ TableMetadata MergeMetadata(const Fork& fork) {
 }
 
 FileChanges MergeFiles(const Fork& fork, DeleteFiles& deletes) {
+  if (fork.ours.data_version() == fork.theirs.data_version()) return {};
   const Delta theirs(fork.base, fork.theirs);
   const Delta ours(fork.base, fork.ours);
   FileChanges changes;

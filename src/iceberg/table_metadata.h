@@ -22,6 +22,8 @@ inline constexpr int kFirstPartitionFieldId = 1000;
 inline constexpr std::string_view kStatisticsPrefix = "mirrorlake.statistics.";
 /// A column has it if it was added with a default that was computed for each row.
 inline constexpr std::string_view kFilledProperty = "filled";
+/// It gets a new value with each rollback.
+inline constexpr const char* kRollbackProperty = "mirrorlake.rollback";
 inline constexpr const char* kRowsVersionEntry = "mirrorlake.rows-of";
 
 inline bool IsStatistic(const Properties::value_type& property) {

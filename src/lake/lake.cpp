@@ -42,6 +42,11 @@ Path PrepareFolder(const Path& folder) {
   }
 }
 
+bool HasTables(const Path& root) {
+  std::error_code unknown;
+  return fs::exists(root / engine::kTablesFolder, unknown);
+}
+
 std::string UserName() {
   std::array<char, 4096> texts{};
   passwd entry{};
@@ -54,7 +59,7 @@ std::string UserName() {
 
 Lake::Parts::Parts(const Path& folder)
     : root(PrepareFolder(folder)),
-      store(catalog::OpenSqliteStore(root / kCatalogFile)),
+      store(catalog::OpenSqliteStore(root / kCatalogFile, /*may_be_new=*/!HasTables(root))),
       pins(root / kPinsFile),
       scratch(lake::NewScratchName()),
       scratch_pin(pins.Hold(Pins::KeyOf(scratch))),

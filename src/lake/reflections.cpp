@@ -148,7 +148,7 @@ std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const
     try {
       if (Refresh(reflection, *dataset, task.job)) rebuilt.push_back(reflection.name);
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kCancelled) throw;
+      if (error.kind() == ErrorKind::kCancelled || error.kind() == ErrorKind::kInDoubt) throw;
       // That an external table is behind is its owner's business, and no failure of the refresh.
       const bool is_out_of_sync =
           reflection.definition.kind == catalog::ReflectionKind::kExternal && error.kind() == ErrorKind::kInvalid;

@@ -142,12 +142,15 @@ void ReclaimMaterializations(const Path& root, catalog::Catalog& catalog) {
 // never be read again.
 Vacuumed Vacuum(const Path& root, catalog::Catalog& catalog, const catalog::Retention& retention, bool is_dry_run) {
   catalog::Store& store = catalog.store();
+  store.Check();
   const std::vector<OwnFile> files = ListLake(root);
   const std::map<catalog::ObjectId, bool> commits = store.FindCommits("");
   const std::set<catalog::ObjectId> retained = CommitsToRetain(catalog, retention);
   std::set<catalog::ObjectId> expiring;
   for (const auto& [id, is_retained] : commits) {
-    if (is_retained && !retained.contains(id)) expiring.insert(id);
+    if (!is_retained || retained.contains(id)) continue;
+    catalog.GetCommit(id);  // It fails if the hash is a damaged one of a commit that must stay.
+    expiring.insert(id);
   }
   if (!is_dry_run) store.Expire({expiring.begin(), expiring.end()});
   const std::set<Pins::Key> held = catalog.pins().Held();
@@ -168,7 +171,9 @@ Vacuumed Vacuum(const Path& root, catalog::Catalog& catalog, const catalog::Rete
     if (held.contains(file.pin) || needs.Has(file)) continue;
     std::error_code failure;
     const std::uintmax_t bytes = fs::file_size(file.path, failure);
-    if (failure || (!is_dry_run && !fs::remove(file.path, failure))) continue;
+    if (!failure && !is_dry_run) fs::remove(file.path, failure);
+    if (failure == std::errc::no_such_file_or_directory) continue;
+    if (failure) Fail(ErrorKind::kIo, "Cannot remove {}: {}", file.path.string(), failure.message());
     vacuumed.files += 1;
     vacuumed.bytes += static_cast<std::int64_t>(bytes);
     if (!is_dry_run && !needs.HasAnyOf(file.folder)) emptied.insert(file.folder);

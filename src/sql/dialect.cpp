@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
@@ -16,18 +18,15 @@ using catalog::Version;
 /// It starts with an invisible separator, so no real name holds it, yet it reads well in DuckDB's messages.
 constexpr std::string_view kVersionMark = "\u2063 AT ";
 
-/// The keywords that can follow a table, and so are not its alias.
-constexpr std::array kAfterTable = {
-    "ANTI",   "ASOF",    "AT",         "CROSS",   "EXCEPT",    "FETCH",  "FOR",    "FROM",    "FULL",   "GROUP",
-    "HAVING", "INNER",   "INTO",       "JOIN",    "INTERSECT", "LEFT",   "LIMIT",  "NATURAL", "OFFSET", "ON",
-    "ORDER",  "PIVOT",   "POSITIONAL", "QUALIFY", "RETURNING", "RIGHT",  "SELECT", "SEMI",    "SET",    "TABLESAMPLE",
-    "UNION",  "UNPIVOT", "USING",      "WHEN",    "WHERE",     "WINDOW", "WITH"};
-
 bool IsAny(const Token& token, const auto&... words) { return (token.Is(words) || ...); }
 
+/// Whether a name comes next, rather than one of the keywords that can follow a table.
 bool SeesAlias(const Cursor& cursor) {
   return cursor.token().IsName() &&
-         std::ranges::none_of(kAfterTable, [&](const char* keyword) { return cursor.token().Is(keyword); });
+         !IsAny(cursor.token(), "ANTI", "ASOF", "AT", "CROSS", "EXCEPT", "FETCH", "FOR", "FROM", "FULL", "GROUP",
+                "HAVING", "INNER", "INTO", "JOIN", "INTERSECT", "LEFT", "LIMIT", "NATURAL", "OFFSET", "ON", "ORDER",
+                "PIVOT", "POSITIONAL", "QUALIFY", "RETURNING", "RIGHT", "SELECT", "SEMI", "SET", "TABLESAMPLE", "UNION",
+                "UNPIVOT", "USING", "WHEN", "WHERE", "WINDOW", "WITH");
 }
 
 /// Whether a CREATE TABLE goes on to a query.
@@ -36,20 +35,47 @@ bool SeesQuery(Cursor cursor) {
   return !cursor.AtEnd();
 }
 
+/// Whether what follows a name makes it that of a WITH query.
+bool SeesWithQuery(Cursor cursor) {
+  cursor.Take();
+  if (cursor.SeesAny("(")) cursor.SkipItem();
+  return cursor.SeesAny("AS (", "AS MATERIALIZED (", "AS NOT MATERIALIZED (");
+}
+
+/// Reads AT and a computed time, such as `now() - INTERVAL 1 HOUR`, and returns where that starts.
+std::optional<std::size_t> AcceptComputedTime(Cursor& cursor) {
+  Cursor ahead = cursor;
+  ahead.Take();
+  Cursor typed = ahead;
+  const bool is_typed = typed.AcceptAny("TIMESTAMP", "TIMESTAMPTZ");
+  const bool is_literal = is_typed && typed.token().kind == Token::Kind::kString;
+  const std::size_t start = (is_literal ? ahead : typed).token().offset;
+  const Token first = (ahead = typed).Take();
+  if (first.kind == Token::Kind::kWord && ahead.SeesAny("(")) {
+    ahead.SkipItem();
+  } else if (first.kind != Token::Kind::kString && !IsAny(first, "CURRENT_TIMESTAMP", "CURRENT_DATE")) {
+    return std::nullopt;
+  }
+  if (is_literal && !ahead.SeesAny("+ INTERVAL", "- INTERVAL")) return std::nullopt;
+  while (ahead.AcceptAny("+ INTERVAL", "- INTERVAL")) {
+    ahead.SkipItem();
+    for (const std::string unit : {"SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR"})
+      ahead.AcceptAny(unit, unit + "S");
+  }
+  cursor = ahead;
+  return start;
+}
+
 class Translator {
  public:
-  explicit Translator(std::string_view text) : text_(text), cursor_(text), verb_(cursor_.token()) {}
+  explicit Translator(std::string_view text) : text_(text), cursor_(text) {}
 
   Translation Run() {
     while (cursor_.token().kind != Token::Kind::kEnd) {
-      const Token& token = cursor_.token();
-      const std::size_t start = token.offset;
-      if (token.Is("TABLE") && IsAny(last_[0], "FROM", "JOIN", ",") && TranslateFunction()) continue;
-      const bool may_be_clause = token.Is("AT") && !name_.empty() && !IsAny(last_[0], "AS", ".");
-      if (const std::optional<Version> version = may_be_clause ? AcceptVersionClause(cursor_) : std::nullopt) {
-        TranslateClause(start, *version);
+      const bool follows_table = !name_.empty() && !IsAny(last_[0], "AS", ".");
+      if (follows_table && cursor_.token().Is("AT") && TranslateClause()) {
         name_.clear();
-      } else {
+      } else if (!IsAny(last_[0], "FROM", "JOIN", ",") || !TranslateFunction()) {
         Advance();
       }
     }
@@ -58,8 +84,23 @@ class Translator {
   }
 
  private:
+  /// What is known within one pair of parentheses.
+  struct Level {
+    std::set<std::string> with_queries;
+    std::string being_defined;  ///< Within its own text, a WITH query's name still means the table.
+  };
+
   void Advance() {
+    if (cursor_.token().IsName() && IsAny(last_[0], "WITH", "RECURSIVE", ",") && SeesWithQuery(cursor_))
+      levels_.back().being_defined = Lowercase(cursor_.token().Name());
     const Token token = cursor_.Take();
+    if (token.Is("(")) levels_.emplace_back();
+    if (token.Is(")") && levels_.size() > 1) {
+      levels_.pop_back();
+      Level& level = levels_.back();
+      if (!level.being_defined.empty() && !cursor_.SeesAny("AS"))
+        level.with_queries.insert(std::exchange(level.being_defined, ""));
+    }
     if (!token.Is(".") && !last_[0].Is(".")) {
       name_.clear();
       before_name_ = last_;
@@ -73,58 +114,81 @@ class Translator {
     copied_ = end;
   }
 
-  void TranslateClause(std::size_t start, const Version& version) {
+  bool TranslateClause() {
+    const std::size_t start = cursor_.token().offset;
+    if (const std::optional<std::size_t> time = AcceptComputedTime(cursor_)) {
+      ReadAt(start, std::format("TIMESTAMP => {}", text_.substr(*time, cursor_.taken_end() - *time)));
+      return true;
+    }
+    const std::optional<Version> version = AcceptVersionClause(cursor_);
+    if (!version) return false;
     const Token& keyword = before_name_[0];
-    const bool is_defined = IsAny(keyword, "TABLE", "VIEW", "SCHEMA", "EXISTS", "COPY") && !verb_.Is("TRUNCATE");
-    const bool is_changed = IsAny(keyword, "UPDATE") || (keyword.Is("FROM") && before_name_[1].Is("DELETE")) ||
+    const bool is_emptied = keyword.Is("TRUNCATE") || (keyword.Is("TABLE") && before_name_[1].Is("TRUNCATE"));
+    const bool is_defined = IsAny(keyword, "TABLE", "VIEW", "SCHEMA", "EXISTS", "COPY") && !is_emptied;
+    const bool is_changed = keyword.Is("UPDATE") || (keyword.Is("FROM") && before_name_[1].Is("DELETE")) ||
                             (keyword.Is("INTO") && before_name_[1].Is("MERGE"));
     if (is_defined && IsAny(before_name_[1], "TEMP", "TEMPORARY"))
       Fail(ErrorKind::kInvalid, "A temporary table or view is on no branch, so it takes no AT");
-    if (is_defined && (keyword.Is("VIEW") || is_view_ || !SeesQuery(cursor_))) {
-      result_.context = version;
+    if (is_defined && (Cursor(text_).SeesAny("CREATE VIEW", "CREATE OR REPLACE VIEW") || !SeesQuery(cursor_))) {
+      result_.context = *version;
+      // A temporary table of the same name must not stand in for it.
+      if (!NamesCatalog()) Replace(name_[0].offset, name_[0].offset, std::format(" {}.", catalog::kCatalogName));
       Replace(start, cursor_.taken_end(), "");
-    } else if (is_defined || is_changed || keyword.Is("INTO") || verb_.Is("TRUNCATE")) {
-      MarkName(version);
+    } else if (is_defined || is_changed || keyword.Is("INTO") || is_emptied) {
+      WriteAt(*version);
       // The statement's conditions know the table by its own name.
       if (is_changed && !cursor_.SeesAny("AS") && !SeesAlias(cursor_))
         result_.sql += " AS " + std::string(name_.back().text);
     } else {
-      if (IsAny(keyword, "DESCRIBE", "DESC", "SUMMARIZE")) Replace(name_[0].offset, name_[0].offset, "FROM ");
-      Replace(start, cursor_.taken_end(), "");
-      // DuckDB wants the alias first.
-      if (cursor_.Accept("AS") || SeesAlias(cursor_)) {
-        cursor_.Take();
-        if (cursor_.SeesAny("(")) cursor_.SkipItem();
-      }
-      Replace(cursor_.taken_end(), cursor_.taken_end(),
-              std::format(" AT (VERSION => {})", Quote(ToSql(version), '\'')));
+      ReadAt(start, "VERSION => " + Quote(ToSql(*version), '\''));
     }
+    return true;
+  }
+
+  void ReadAt(std::size_t start, const std::string& version) {
+    // DuckDB would ignore the version.
+    const auto has_name = [&](const Level& level) { return level.with_queries.contains(Lowercase(name_[0].Name())); };
+    if (name_.size() == 1 && std::ranges::any_of(levels_, has_name))
+      Fail(ErrorKind::kInvalid, "{} is a WITH query, which takes no AT; put that after its tables", name_[0].Name());
+    if (IsAny(before_name_[0], "DESCRIBE", "DESC", "SUMMARIZE")) Replace(name_[0].offset, name_[0].offset, "FROM ");
+    Replace(start, cursor_.taken_end(), "");
+    // DuckDB wants the alias first.
+    if (cursor_.Accept("AS") || SeesAlias(cursor_)) {
+      cursor_.Take();
+      if (cursor_.SeesAny("(")) cursor_.SkipItem();
+    }
+    Replace(cursor_.taken_end(), cursor_.taken_end(), std::format(" AT ({})", version));
+  }
+
+  bool NamesCatalog() const {
+    return name_.size() > 2 || (name_.size() == 2 && EqualsIgnoringCase(name_[0].Name(), catalog::kCatalogName));
   }
 
   /// The schema too may exist only in that version.
-  void MarkName(const Version& version) {
+  void WriteAt(const Version& version) {
     Replace(name_[0].offset, cursor_.taken_end(), Join(name_, ".", [&](const Token& part) {
-              const bool is_catalog = &part == name_.data() && name_.size() > 1 &&
-                                      (name_.size() > 2 || EqualsIgnoringCase(part.Name(), catalog::kCatalogName));
+              const bool is_catalog = &part == name_.data() && NamesCatalog();
               return QuoteName(is_catalog ? part.Name() : part.Name() + std::string(kVersionMark) + ToSql(version));
             }));
   }
 
-  /// `TABLE(f(a)) AT version` becomes `f(a, version := '...')`.
+  /// `TABLE(f(a))` becomes `f(a)`, and `f(a) AT version` becomes `f(a, version := '...')`.
   bool TranslateFunction() {
+    if (!cursor_.token().Is("TABLE") && !Lowercase(cursor_.token().text).starts_with("table_")) return false;
     Cursor ahead = cursor_;
-    const std::size_t start = ahead.Take().offset;
-    if (!ahead.Accept("(") || !ahead.token().IsName()) return false;
+    const bool is_wrapped = ahead.Accept("TABLE (");
     const std::size_t call = ahead.Take().offset;
     while (ahead.Accept(".")) ahead.Take();
     if (!ahead.SeesAny("(")) return false;
+    const std::string_view comma = ahead.SeesAny("( )") ? "" : ", ";
     ahead.SkipItem();
     const std::size_t closing = ahead.taken_end() - 1;
-    if (!ahead.Accept(")")) return false;
+    if (is_wrapped && !ahead.Accept(")")) return false;
     const std::optional<Version> version = AcceptVersionClause(ahead);
-    Replace(start, ahead.taken_end(),
+    if (!is_wrapped && !version) return false;
+    Replace(cursor_.token().offset, ahead.taken_end(),
             std::format(" {}{})", text_.substr(call, closing - call),
-                        version ? ", version := " + Quote(ToSql(*version), '\'') : ""));
+                        version ? std::format("{}version := {}", comma, Quote(ToSql(*version), '\'')) : ""));
     cursor_ = ahead;
     last_ = {};
     name_.clear();
@@ -133,8 +197,7 @@ class Translator {
 
   std::string_view text_;
   Cursor cursor_;
-  Token verb_;
-  bool is_view_ = Cursor(text_).SeesAny("CREATE VIEW", "CREATE OR REPLACE VIEW");
+  std::vector<Level> levels_{1};
   std::array<Token, 2> last_;  ///< The latest first.
   std::vector<Token> name_;    ///< The parts of the name that they end, if they do.
   std::array<Token, 2> before_name_;
@@ -142,9 +205,25 @@ class Translator {
   Translation result_;
 };
 
+/// Most statements need no translation. Those nested beyond all use are left for DuckDB to refuse, as looking ahead
+/// over parentheses would take long.
+bool NeedsTranslation(std::string_view text) {
+  constexpr int kDeepest = 1000;
+  bool has_keyword = false;
+  int depth = 0;
+  for (Cursor cursor(text); cursor.token().kind != Token::Kind::kEnd; cursor.Take()) {
+    has_keyword |= IsAny(cursor.token(), "AT", "TABLE");
+    depth = std::max(depth + (cursor.token().Is("(") ? 1 : 0) - (cursor.token().Is(")") ? 1 : 0), 0);
+    if (depth > kDeepest) return false;
+  }
+  return has_keyword;
+}
+
 }  // namespace
 
-Translation Translate(std::string_view text) { return Translator(text).Run(); }
+Translation Translate(std::string_view text) {
+  return NeedsTranslation(text) ? Translator(text).Run() : Translation{std::string(text)};
+}
 
 VersionedName SplitName(const std::string& name) {
   const std::size_t mark = name.find(kVersionMark);

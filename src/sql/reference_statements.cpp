@@ -59,7 +59,7 @@ void ParseOnConflict(Cursor& cursor, MergeBranch& merge) {
     const Resolution resolution = parse_resolution();
     for (bool has_more = true; has_more; has_more = cursor.Accept(",")) {
       const std::vector<std::string> name = ParseDatasetName(cursor);
-      if (!merge.resolutions.by_key.emplace(KeyOfDataset(name), resolution).second)
+      if (!merge.resolutions.by_key.try_emplace(KeyOfDataset(name), Join(name, "."), resolution).second)
         Fail(ErrorKind::kInvalid, "ON CONFLICT names {} twice", Join(name, "."));
     }
   }

@@ -127,6 +127,12 @@ bool SeesReflectionAction(Cursor cursor) {
   cursor.Take();
   while (cursor.Accept(".")) cursor.Take();
   AcceptVersionClause(cursor);
+  for (const char* layout_change : {"LOCALSORT BY", "DROP LOCALSORT", "CLUSTER BY", "DROP CLUSTERING KEY",
+                                    "ADD PARTITION FIELD", "DROP PARTITION FIELD"}) {
+    if (cursor.SeesAny(layout_change))
+      Fail(ErrorKind::kUnsupported,
+           "{} is not supported; to change a table's layout, use CREATE OR REPLACE TABLE ... AS", layout_change);
+  }
   // With no name after it, this drops a column that is called "reflection".
   if (cursor.Accept("DROP REFLECTION")) return !cursor.AtEnd() && !cursor.SeesAny("CASCADE", "RESTRICT", ".");
   return cursor.SeesAny("CREATE", "ENABLE", "DISABLE", "REFRESH", "ROUTE");
@@ -140,6 +146,8 @@ std::optional<ReflectionStatement> ParseReflectionDdl(Cursor cursor) {
   if (!is_ours) return std::nullopt;
   ReflectionStatement statement{.dataset = ParseDatasetName(cursor),
                                 .context = AcceptVersionClause(cursor).value_or(catalog::Version())};
+  if (statement.context.as_of)
+    Fail(ErrorKind::kInvalid, "A reflection is on a branch, a tag or a commit, not at a timestamp");
   statement.action = ParseAction(cursor);
   cursor.ExpectEnd();
   return statement;

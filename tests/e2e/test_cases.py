@@ -15,7 +15,6 @@ from oracle import Pair
 SCRIPTS = sorted((Path(__file__).parents[1] / "cases").glob("*.sql"))
 CHECK = re.compile(r"^-- check (\w+): (.+)$", re.MULTILINE)
 FOR_THE_LAKE = re.compile(r"ALTER (TABLE|VIEW) \S+ (CREATE \w+ REFLECTION|REFRESH REFLECTIONS|DROP REFLECTION)")
-MAY_BE_UNSUPPORTED = re.compile(r"UPDATE|DELETE|ALTER TABLE \S+ \w+ COLUMN")
 
 
 def statements(script):
@@ -49,8 +48,6 @@ def prepare(pair, sql):
     try:
         (pair.lake if FOR_THE_LAKE.match(sql) else pair).run(sql)
     except SqlError as error:
-        if (needed := MAY_BE_UNSUPPORTED.match(sql)) and str(error).startswith("Not implemented Error"):
-            return pytest.skip.Exception(f"follows {needed[0]}, which is not supported yet")
         return error
     return None
 

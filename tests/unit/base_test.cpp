@@ -1,4 +1,5 @@
 #include "base/digest.h"
+#include "base/pins.h"
 #include "base/scalar.h"
 #include "base/staged_files.h"
 #include "base/text.h"
@@ -50,18 +51,44 @@ TEST(FileSystem, WritesOnceAndNamesTheFileAtFault) {
   EXPECT_TRUE(Fails(ErrorKind::kIo, "missing: No such file", [&] { files.Read(folder / "missing"); }));
 }
 
-TEST(StagedFiles, AreRemovedUnlessKept) {
+TEST(StagedFiles, AreRemovedUnlessKeptAndPinnedMeanwhile) {
   const TemporaryFolder folder;
+  Pins pins(folder / "pins");
+  Path kept;
   {
-    StagedFiles staged(LocalFileSystem());
-    staged.Write(folder / "kept", "1");
+    StagedFiles staged(LocalFileSystem(), pins);
+    kept = staged.Write(folder / "old/data", "", ".txt", "1");
     staged.Keep();
     staged.OwnFolder(folder / "table");
-    staged.Write(folder / "table/dropped", "2");
-    EXPECT_THROW(staged.Write(folder / "kept", "3"), Error);
+    staged.Write(folder / "table", "", ".txt", "2");
+    EXPECT_EQ(pins.Held(), std::set{StagedFiles::PinOf(*FileStamp::Of(kept))});
   }
   EXPECT_FALSE(exists(folder / "table"));
-  EXPECT_EQ(LocalFileSystem().Read(folder / "kept"), "1");
+  EXPECT_EQ(ReadChecked(LocalFileSystem(), kept), "1");
+  EXPECT_TRUE(pins.Held().empty());
+}
+
+TEST(FileStamp, IsOnlyOnAFileWhereWeWroteIt) {
+  const Path ours = FileStamp{.writer = 7, .serial = 2, .checksum = 9}.NameIn("/lake/tables/a/data", "snap-", ".x.y");
+  EXPECT_EQ(FileStamp::Of("/moved/a/data" / ours.filename())->checksum, 9);
+  EXPECT_FALSE(FileStamp::Of("/lake/tables/b/data" / ours.filename()));
+  for (std::size_t i = 0; i < ours.filename().string().size(); ++i) {
+    std::string name = ours.filename();
+    name[i] = name[i] == '1' ? '2' : '1';
+    EXPECT_FALSE(FileStamp::Of(ours.parent_path() / name)) << name;
+  }
+}
+
+TEST(Pins, ShowToOtherHoldersUntilTheLastCopyEnds) {
+  const TemporaryFolder folder;
+  Pins ours(folder / "pins");
+  Pins theirs(folder / "pins");
+  const Pins::Key name = Pins::KeyOf("name");
+  std::vector<Pin> pins = {theirs.Hold(0), theirs.Hold(1), ours.Hold(2), theirs.Hold(name), theirs.Hold(name)};
+  pins.pop_back();
+  EXPECT_EQ(ours.Held(), (std::set<Pins::Key>{0, 1, 2, name}));
+  pins.resize(1);
+  EXPECT_EQ(ours.Held(), std::set<Pins::Key>{0});
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include <algorithm>
 #include <fstream>
 #include <thread>
 
@@ -17,19 +18,19 @@ Changes::value_type Put(const std::string& name, const std::string& definition) 
 }
 
 void Apply(Catalog& catalog, const Changes& changes) {
-  catalog.Commit(kMainBranch, "test", [&](const State&) { return changes; });
+  catalog.Commit(kMainBranch, [&](const State&) { return Proposal{changes}; });
 }
 
 /// Adds one to the number that the table `counter` has as its definition.
-Changes Increment(const State& head) {
-  const ContentPtr counter = head.Find(Key("counter"));
-  return {Put("counter", std::to_string(counter ? std::stoi(counter->definition) + 1 : 1))};
+Proposal Increment(const State& head) {
+  const ContentPtr counter = head.contents.Find(Key("counter"));
+  return {{Put("counter", std::to_string(counter ? std::stoi(counter->definition) + 1 : 1))}};
 }
 
 class CatalogTest : public testing::Test {
  protected:
   Path File() const { return folder_ / "catalog.db"; }
-  Catalog Open() const { return Catalog(OpenSqliteStore(File())); }
+  Catalog Open() { return {OpenSqliteStore(File()), pins_, "tester"}; }
 
   /// Sets the last byte of a four-byte field in SQLite's file header.
   void PatchHeader(int field, char value) const {
@@ -38,18 +39,17 @@ class CatalogTest : public testing::Test {
 
  private:
   TemporaryFolder folder_;
+  Pins pins_{folder_ / "pins"};
 };
 
 TEST_F(CatalogTest, StatesAreImmutableAndCommitsAtomic) {
   Catalog catalog = Open();
   const auto before = catalog.Read(kMainBranch);
-  EXPECT_EQ(catalog.Read(kMainBranch), before);
   Apply(catalog, {Put("Sales", "v1")});
-  EXPECT_EQ(before->Find(Key("sales")), nullptr);
-  EXPECT_THROW(catalog.Commit(kMainBranch, "", [](const State&) -> Changes { Fail(ErrorKind::kConflict, "no"); }),
-               Error);
+  EXPECT_EQ(before.contents.Find(Key("sales")), nullptr);
+  EXPECT_THROW(catalog.Commit(kMainBranch, [](const State&) -> Proposal { Fail(ErrorKind::kConflict, "no"); }), Error);
   Catalog reopened = Open();
-  EXPECT_EQ(reopened.Read(kMainBranch)->Find(KeyOf(ContentKind::kView, "MAIN", "SALES"))->definition, "v1");
+  EXPECT_EQ(reopened.Read(kMainBranch).contents.Find(KeyOf(ContentKind::kView, "MAIN", "SALES"))->definition, "v1");
   EXPECT_TRUE(Fails(ErrorKind::kInvalid, "named dev", [&] { catalog.Read("dev"); }));
 }
 
@@ -57,12 +57,12 @@ TEST_F(CatalogTest, TheLoserOfARaceTriesAgainOnTheNewHead) {
   Catalog first = Open();
   Catalog second = Open();
   int rounds = 0;
-  first.Commit(kMainBranch, "", [&](const State& head) {
-    if (++rounds == 1) second.Commit(kMainBranch, "", Increment);
+  first.Commit(kMainBranch, [&](const State& head) {
+    if (++rounds == 1) second.Commit(kMainBranch, Increment);
     return Increment(head);
   });
   EXPECT_EQ(rounds, 2);
-  EXPECT_EQ(second.Read(kMainBranch)->Find(Key("counter"))->definition, "2");
+  EXPECT_EQ(second.Read(kMainBranch).contents.Find(Key("counter"))->definition, "2");
 }
 
 TEST_F(CatalogTest, WritersWhoCreateItTogetherLoseNoCommit) {
@@ -70,17 +70,17 @@ TEST_F(CatalogTest, WritersWhoCreateItTogetherLoseNoCommit) {
   for (std::jthread& writer : writers) {
     writer = std::jthread([&] {
       Catalog catalog = Open();
-      for (int i = 0; i < 10; ++i) catalog.Commit(kMainBranch, "", Increment);
+      for (int i = 0; i < 10; ++i) catalog.Commit(kMainBranch, Increment);
     });
   }
   writers.clear();
   Catalog catalog = Open();
-  EXPECT_EQ(catalog.Read(kMainBranch)->Find(Key("counter"))->definition, "40");
+  EXPECT_EQ(catalog.Read(kMainBranch).contents.Find(Key("counter"))->definition, "40");
 }
 
 TEST_F(CatalogTest, TreesAgreeWithAMap) {
   Catalog catalog = Open();
-  Changes model = catalog.Read(kMainBranch)->All();
+  Changes model = catalog.Read(kMainBranch).contents.All();
   Dice dice(1);
   for (int round = 0; round < 20; ++round) {
     Changes changes;
@@ -89,15 +89,18 @@ TEST_F(CatalogTest, TreesAgreeWithAMap) {
       if (dice.Between(0, 19) < round) content = nullptr;
       model[key] = content;
     }
+    const Contents before = catalog.Read(kMainBranch).contents;
     Apply(catalog, changes);
-    const auto head = catalog.Read(kMainBranch);
+    const Contents head = catalog.Read(kMainBranch).contents;
+    const auto differs = [&](const auto& change) { return !IsSame(before.Find(change.first), change.second); };
+    ASSERT_EQ(before.DifferencesTo(head).size(), std::ranges::count_if(changes, differs));
     std::size_t live = 0;
     for (const auto& [key, content] : model) {
-      const ContentPtr found = head->Find(key);
+      const ContentPtr found = head.Find(key);
       ASSERT_TRUE(content ? found && *found == *content : !found) << "round " << round;
       live += content ? 1 : 0;
     }
-    ASSERT_EQ(head->All().size(), live);
+    ASSERT_EQ(head.All().size(), live);
   }
 }
 
@@ -105,18 +108,19 @@ TEST_F(CatalogTest, ReflectionsOutliveChangesButNotTheirDataset) {
   Catalog catalog = Open();
   Catalog other = Open();
   Apply(catalog, {Put("t", "v1")});
-  EXPECT_TRUE(other.Read(kMainBranch)->reflections().empty());
+  EXPECT_TRUE(other.Read(kMainBranch).reflections->empty());
   const ReflectionDefinition definition{.kind = ReflectionKind::kAggregation,
                                         .dimensions = {{.column = "at", .by_day = true}},
                                         .measures = {{.column = "n", .kinds = {MeasureKind::kMax}}},
                                         .layout = {.partition_by = {{"at", iceberg::Transform::Parse("bucket[4]")}}}};
-  catalog.EditReflections(kMainBranch, "id-t",
-                          [&](auto& all) { all.push_back({.id = "r", .definition = definition}); });
-  EXPECT_EQ(other.Read(kMainBranch)->reflections().at(0).definition, definition);
+  catalog.EditReflections(kMainBranch, *Put("t", "v1").second, [&](auto& all) {
+    all.push_back({.id = "r", .dataset_id = "id-t", .definition = definition});
+  });
+  EXPECT_EQ(other.Read(kMainBranch).reflections->at(0).definition, definition);
   Apply(catalog, {Put("t", "v2")});
-  EXPECT_EQ(other.Read(kMainBranch)->reflections().size(), 1);
+  EXPECT_EQ(other.Read(kMainBranch).reflections->size(), 1);
   Apply(catalog, {{Key("t"), nullptr}});
-  EXPECT_TRUE(other.Read(kMainBranch)->reflections().empty());
+  EXPECT_TRUE(other.Read(kMainBranch).reflections->empty());
 }
 
 TEST_F(CatalogTest, RefusesNewerForeignAndDamagedFiles) {

@@ -1,5 +1,6 @@
 #include <fstream>
 
+#include "base/text.h"
 #include "iceberg/table.h"
 #include "support.h"
 
@@ -21,23 +22,32 @@ TableMetadata Sales() {
   return table;
 }
 
-DataFile FileOf(std::string path, std::int64_t rows) {
-  return {.path = std::move(path),
-          .partition = {Int128{-100} * rows, std::nullopt},
-          .rows = rows,
-          .bytes = 10,
-          .metrics = {{FieldId{3}, {.null_count = 0, .lower = "Bern"s, .upper = "Zürich"s}}}};
+DataFile FileOf(const std::string& name, std::int64_t rows) {
+  return {{.rows = rows, .metrics = {{FieldId{3}, {.null_count = 0, .lower = "Bern"s, .upper = "Zürich" + name}}}},
+          "file:///lake/data/" + name,
+          "",
+          {Int128{-100} * rows, std::nullopt},
+          10};
 }
 
-/// A table to which files of 1, 2, ... rows were appended one by one.
-std::shared_ptr<const Table> Build(const Path& parent, int appends) {
-  StagedFiles staged(LocalFileSystem());
-  auto table = Table::Plan(LocalFileSystem(), staged, parent, Sales());
-  for (int rows = 1; rows <= appends; ++rows)
-    table = table->Append(staged, {FileOf(table->NewDataFileUri(), rows)}, {});
-  staged.Keep();
-  return table;
-}
+class Tables : public testing::Test {
+ protected:
+  /// A table to which files of 1, 2, ... rows were appended one by one.
+  Table::Ptr Build(int appends) {
+    auto table = Table::Plan(LocalFileSystem(), staged, folder / "lake", Sales());
+    for (int rows = 1; rows <= appends; ++rows) table = Next(*table, {.added = {FileOf(std::to_string(rows), rows)}});
+    return table;
+  }
+
+  /// As another process would find it.
+  Table::Ptr Next(const Table& table, const FileChanges& changes) {
+    return Table::Open(LocalFileSystem(), table.Next(staged, table.metadata(), changes)->metadata_file(), &table);
+  }
+
+  TemporaryFolder folder;
+  Pins pins{folder / "pins"};
+  StagedFiles staged{LocalFileSystem(), pins};
+};
 
 TEST(TableMetadata, RoundTrips) {
   const TableMetadata read = TableMetadata::FromJson(Sales().ToJson());
@@ -54,25 +64,26 @@ TEST(Manifest, KeepsPartitionsMetricsAndSequenceNumbers) {
   std::vector<DataFile> files = {FileOf("old", 1), FileOf("new", 2)};
   files[0].snapshot = SnapshotId{11};
   files[0].sequence_number = 3;
+  files[1].snapshot = snapshot.id;
   ManifestFile written;
-  const std::string bytes = WriteManifest(Sales(), snapshot, files, written);
+  const std::string bytes = WriteManifest(Sales(), snapshot, files, {FileOf("gone", 9)}, written);
 
   const ManifestFile entry = ReadManifestList(WriteManifestList(snapshot, {written})).at(0);
-  EXPECT_EQ(std::tuple(entry.min_sequence_number, entry.existing_rows, entry.added_rows), std::tuple(3, 1, 2));
+  EXPECT_EQ(std::tuple(entry.min_sequence_number, entry.existing_rows, entry.added_rows, entry.removed_rows),
+            std::tuple(3, 1, 2, 9));
   EXPECT_EQ(entry.partitions.at(0).lower, "\xff\x38");
   EXPECT_TRUE(entry.partitions.at(1).contains_null);
 
-  const std::vector<DataFile> read = ReadManifest(Sales(), entry, bytes);
+  const std::vector<DataFile> read = ReadManifest(entry, bytes);
   EXPECT_EQ(std::tuple(read.at(0).snapshot, read.at(0).sequence_number), std::tuple(SnapshotId{11}, 3));
   EXPECT_EQ(std::tuple(read.at(1).snapshot, read.at(1).sequence_number), std::tuple(SnapshotId{77}, 5));
   EXPECT_TRUE(read[1].partition == files[1].partition);
   const ColumnMetrics& city = read[1].metrics.at(FieldId{3});
-  EXPECT_TRUE(city.null_count == 0 && !city.nan_count && city.upper == Scalar("Zürich"));
+  EXPECT_TRUE(city.null_count == 0 && !city.nan_count && city.upper == Scalar("Zürichnew"));
 }
 
-TEST(Table, AppendsKeepFileOrderInFewManifests) {
-  const TemporaryFolder folder;
-  const auto table = Table::Open(LocalFileSystem(), Build(folder / "lake", 23)->metadata_file());
+TEST_F(Tables, AppendsKeepFileOrderInFewManifests) {
+  const auto table = Build(23);
   EXPECT_EQ(table->rows(), 23 * 24 / 2);
   EXPECT_EQ(table->bytes(), 230);
   ASSERT_EQ(table->DataFiles().size(), 23);
@@ -80,30 +91,48 @@ TEST(Table, AppendsKeepFileOrderInFewManifests) {
     EXPECT_EQ(file->rows, n);
     EXPECT_EQ(file->sequence_number, n++);
   }
-  const Path list = table->Locate(table->metadata().snapshots.back().manifest_list);
-  EXPECT_EQ(ReadManifestList(LocalFileSystem().Read(list)).size(), 4);  // 16 + 4 + 2 + 1 files.
-
-  StagedFiles staged(LocalFileSystem());
-  EXPECT_EQ(table->Append(staged, {}, {{"a", "b"}})->data_version(), table->data_version());
-  EXPECT_NE(table->Append(staged, {FileOf("more", 1)}, {})->data_version(), table->data_version());
+  EXPECT_EQ(table->manifests().size(), 4);  // 16 + 4 + 2 + 1 files.
+  EXPECT_EQ(table->FileOfRow(21).file->rows, 7);
+  EXPECT_EQ(Next(*table, {})->data_version(), table->data_version());
+  const auto grown = Next(*table, {.added = {FileOf("more", 1)}});
+  EXPECT_NE(grown->data_version(), table->data_version());
+  EXPECT_EQ(grown->manifests().at(0), table->manifests().at(0));
 }
 
-TEST(Table, OpensAndGrowsWhereItWasMoved) {
-  const TemporaryFolder folder;
-  const Path inside = Build(folder / "old", 2)->metadata_file().lexically_relative(folder / "old");
-  std::filesystem::rename(folder / "old", folder / "new");
+TEST_F(Tables, KnowTheirBoundsWithoutAnyManifest) {
+  const auto table = Build(9);
+  const auto thinned = Next(*table, {.removed = {table->DataFiles().back()}});
+  for (const auto& manifest : table->manifests()) std::filesystem::remove(manifest->path());
+  const auto upper = [](const Table& version) {
+    return Table::Open(LocalFileSystem(), version.metadata_file())->extent().MetricsOf(FieldId{3}).upper;
+  };
+  EXPECT_TRUE(upper(*table) == Scalar("Zürich9"));
+  EXPECT_TRUE(upper(*thinned) == Scalar("Zürich8"));
+}
+
+TEST_F(Tables, ARewriteKeepsTheOrderAndTheDataVersion) {
+  const auto table = Build(5);
+  const Files files = table->DataFiles();
+  const auto compacted = Next(
+      *table,
+      {.removed = {files[1], files[2]}, .successors = {{files[1]->path, {FileOf("both", 5)}}}, .keeps_rows = true});
+  EXPECT_EQ(Join(compacted->DataFiles(), " ", [](const DataFile* file) { return Path(file->path).stem().string(); }),
+            "1 both 4 5");
+  EXPECT_EQ(compacted->data_version(), table->data_version());
+}
+
+TEST_F(Tables, OpenAndGrowWhereTheyWereMoved) {
+  const Path inside = Build(2)->metadata_file().lexically_relative(folder / "lake");
+  std::filesystem::rename(folder / "lake", folder / "new");
   const auto moved = Table::Open(LocalFileSystem(), folder / "new" / inside);
   EXPECT_EQ(moved->Locate(moved->DataFiles().at(0)->path).parent_path(),
             folder / "new" / moved->metadata().uuid / "data");
-  StagedFiles staged(LocalFileSystem());
-  const auto grown = moved->Append(staged, {FileOf(moved->NewDataFileUri(), 4)}, {});
-  EXPECT_EQ(Table::Open(LocalFileSystem(), grown->metadata_file())->DataFiles().size(), 3);
-  EXPECT_FALSE(std::filesystem::exists(folder / "old"));
+  EXPECT_EQ(Next(*moved, {.added = {FileOf("more", 4)}})->DataFiles().size(), 3);
+  EXPECT_FALSE(std::filesystem::exists(folder / "lake"));
 }
 
-TEST(Table, NamesAFileThatWasCutAnywhere) {
-  const TemporaryFolder folder;
-  const auto table = Build(folder / "lake", 1);
+TEST_F(Tables, NameAFileThatWasCutAnywhere) {
+  const auto table = Build(1);
   for (const auto& entry : std::filesystem::directory_iterator(table->metadata_file().parent_path())) {
     const std::string whole = LocalFileSystem().Read(entry.path());
     for (std::size_t size = whole.size(); size-- > 0;) {

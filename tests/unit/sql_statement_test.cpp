@@ -109,13 +109,12 @@ TEST(Parse, SaysWhatWasExpectedAndFound) {
 
 TEST(Parse, RefusesByName) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"ALTER TABLE t AT BRANCH dev DROP REFLECTION r", "AT BRANCH"},
       {"ALTER TABLE t REFRESH REFLECTIONS ASYNC", "ASYNC"},
       {"ALTER SPACE s ROUTE ALL REFLECTIONS TO DEFAULT QUEUE", "ROUTE"},
       {"CREATE TABLE t LAYOUT BY WORKLOAD AS FROM u", "LAYOUT BY WORKLOAD"},
       {"CREATE TABLE t (a DATE) PARTITION BY (week(a))", "transform week"},
       {"CREATE TABLE t (a INT) PARTITION BY (bucket(0, a))", "n above 0"},
-      {"CREATE TEMP TABLE t (a INT) LOCALSORT BY (a)", "temporary tables"}};
+      {"VACUUM TABLE t EXPIRE SNAPSHOTS", "VACUUM CATALOG"}};
   for (const auto& [text, name] : cases)
     EXPECT_TRUE(Fails(ErrorKind::kUnsupported, name, [&] { Parse(text); })) << text;
 }

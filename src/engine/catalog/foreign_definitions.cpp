@@ -16,11 +16,18 @@ void NoteNames(StatementState& statement, const string& reference, const string&
 
 }  // namespace
 
-void NoteView(ClientContext& context, const Found& view) {
+void NoteDataset(ClientContext& context, const Found& dataset, const CatalogEntry& entry) {
   StatementState& statement = CurrentStatement(context);
-  if (!statement.first_view) statement.first_view = view.content;
-  if (view.reference != LakeTransaction::Of(context).InUse())
-    NoteNames(statement, view.reference, view.content->definition);
+  const bool is_view = dataset.content->kind == catalog::ContentKind::kView;
+  if (is_view && !statement.first_view) statement.first_view = dataset.content;
+  if (dataset.reference == LakeTransaction::Of(context).InUse()) return;
+  if (is_view) {
+    NoteNames(statement, dataset.reference, dataset.content->definition);
+    return;
+  }
+  for (const ColumnDefinition& column : entry.Cast<TableCatalogEntry>().GetColumns().Logical()) {
+    if (column.HasDefaultValue()) NoteNames(statement, dataset.reference, column.DefaultValue().ToString());
+  }
 }
 
 Found FindCallee(ClientContext& context, const string& key, const string& name) {
@@ -32,8 +39,9 @@ Found FindCallee(ClientContext& context, const string& key, const string& name) 
   for (const string& reference : std::set(users->second)) {
     const catalog::ContentPtr theirs = transaction.Find(reference, key);
     if (found.content && (!theirs || theirs->definition != found.content->definition)) {
-      throw BinderException("A view of %s uses %s, which is defined in another way on %s. USE %s to query that view",
-                            reference, found.content->FullName(), found.reference, reference);
+      throw BinderException(
+          "A view or a default on %s uses %s, which is defined in another way on %s. USE REF %s first", reference,
+          found.content->FullName(), found.reference, reference);
     }
     if (!theirs) continue;
     found = {reference, theirs};

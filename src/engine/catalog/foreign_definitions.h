@@ -2,14 +2,15 @@
 
 #include "engine/catalog/versions.h"
 
-/// DuckDB passes a view's AT clause down to its tables, but not to its macros and types. These make up for that.
+/// DuckDB passes an AT clause down to a view's tables, but not to the macros and types that a view or a column's
+/// default uses. These make up for that.
 namespace mirrorlake::engine {
 
-/// To be called with each view that a statement binds.
-void NoteView(ClientContext& context, const Found& view);
+/// To be called with each table and view that a statement binds.
+void NoteDataset(ClientContext& context, const Found& dataset, const CatalogEntry& entry);
 
-/// Finds a macro or a type. One that a view of another reference may mean is taken from there if the reference in use
-/// has none, and refused if the two differ.
+/// Finds a macro or a type. One that a dataset of another reference may mean is taken from there if the reference in
+/// use has none, and refused if the two differ.
 Found FindCallee(ClientContext& context, const string& key, const string& name);
 
 }  // namespace mirrorlake::engine

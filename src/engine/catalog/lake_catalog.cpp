@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "engine/catalog/entries.h"
 #include "engine/catalog/schema_entry.h"
+#include "engine/catalog/system_entry.h"
 #include "engine/common/statement_state.h"
 #include "engine/scan/lake_scan.h"
 #include "engine/write/row_changes.h"
@@ -33,7 +34,7 @@ StagedFiles& TransactionFiles(ClientContext& context) { return LakeTransaction::
 /// For a statement that changes the rows of a table.
 WriteTarget TargetFor(ClientContext& context, const TableCatalogEntry& table, bool returns_rows) {
   const auto* entry = dynamic_cast<const TableEntry*>(&table);
-  if (entry == nullptr) throw CatalogException("Cannot change %s.%s, which is read-only", kSystemSchema, table.name);
+  if (entry == nullptr) RefuseSystemChange(table.name);
   if (returns_rows) RefuseFeature("RETURNING");
   LakeTransaction::Of(context).CheckWritable(entry->found().reference);
   WriteTarget target{entry->table(), entry->name, TransactionFiles};
@@ -50,7 +51,6 @@ WriteTarget TargetFor(ClientContext& context, const TableCatalogEntry& table, bo
   return target;
 }
 
-/// It reports no version, so DuckDB binds a prepared statement again at each execution, which keeps it fresh.
 class LakeCatalog final : public Catalog {
  public:
   LakeCatalog(AttachedDatabase& database, OpenLake& lake) : Catalog(database), lake_(lake) {}

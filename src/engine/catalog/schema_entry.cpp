@@ -12,6 +12,7 @@
 #include "engine/catalog/foreign_definitions.h"
 #include "engine/catalog/system_entry.h"
 #include "engine/common/statement_state.h"
+#include "sql/versions.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -94,9 +95,13 @@ optional_ptr<CatalogEntry> SchemaEntry::LookupEntry(CatalogTransaction transacti
   const string key = KeyOf(*kind, name, wanted.name);
   const bool is_dataset = kind == ContentKind::kTable || kind == ContentKind::kView;
   const Found found = is_dataset ? Find(context, wanted.version, key) : FindCallee(context, key, wanted.name);
+  if (!found.content && !wanted.version.IsDefault())
+    CurrentStatement(context).missing[lookup.GetEntryName()] =
+        std::format("{} at {}", wanted.name, sql::ToSql(wanted.version));
   if (!found.content) return nullptr;
-  if (found.content->kind == ContentKind::kView) NoteView(context, found);
-  return EntryOf(transaction.transaction->Cast<LakeTransaction>(), found);
+  CatalogEntry& entry = EntryOf(transaction.transaction->Cast<LakeTransaction>(), found);
+  if (is_dataset) NoteDataset(context, found, entry);
+  return entry;
 }
 
 void SchemaEntry::Scan(ClientContext& context, CatalogType entry_type,
@@ -130,6 +135,7 @@ void SchemaEntry::DropEntry(ClientContext& context, DropInfo& info) {
 
 void SchemaEntry::Alter(CatalogTransaction transaction, AlterInfo& info) {
   if (info.type == AlterType::SET_COMMENT || info.type == AlterType::SET_COLUMN_COMMENT) RefuseFeature("COMMENT ON");
+  if (IsSystem()) RefuseSystemChange(info.name);
   const bool is_dataset = info.type == AlterType::ALTER_TABLE || info.type == AlterType::ALTER_VIEW;
   const ContentPtr dataset =
       transaction.transaction->Cast<LakeTransaction>().Find(KeyOf(ContentKind::kTable, name, info.name));

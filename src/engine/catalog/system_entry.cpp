@@ -113,7 +113,7 @@ class SystemEntry final : public TableCatalogEntry {
   unique_ptr<BaseStatistics> GetStatistics(ClientContext& /*context*/, column_t /*column*/) override { return nullptr; }
   TableStorageInfo GetStorageInfo(ClientContext& /*context*/) override { return {}; }
   virtual_column_map_t GetVirtualColumns() const override { return {}; }
-  vector<column_t> GetRowIdColumns() const override { return {}; }
+  vector<column_t> GetRowIdColumns() const override { RefuseSystemChange(name); }
 
  private:
   const SystemTable& table_;
@@ -186,6 +186,10 @@ unique_ptr<FunctionData> BindFunction(ClientContext& context, TableFunctionBindI
 }
 
 }  // namespace
+
+void RefuseSystemChange(const string& table) {
+  throw CatalogException("Cannot change %s.%s, which is read-only", kSystemSchema, table);
+}
 
 std::shared_ptr<CatalogEntry> MakeSystemEntry(SchemaCatalogEntry& schema, const SystemTable& table,
                                               const string& reference) {

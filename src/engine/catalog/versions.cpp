@@ -1,5 +1,6 @@
 #include "engine/catalog/versions.h"
 
+#include <duckdb/common/exception/conversion_exception.hpp>
 #include <duckdb/planner/tableref/bound_at_clause.hpp>
 
 #include "catalog/history.h"
@@ -54,7 +55,12 @@ VersionedName VersionedName::Of(const string& written, optional_ptr<BoundAtClaus
 }
 
 int64_t MicrosOf(ClientContext& context, const string& timestamp) {
-  return Value(timestamp).CastAs(context, LogicalType::TIMESTAMP_TZ).GetValueUnsafe<int64_t>();
+  Value time;
+  string problem;
+  if (!Value(timestamp).TryCastAs(context, LogicalType::TIMESTAMP_TZ, time, &problem) || time.IsNull() ||
+      !problem.empty())
+    throw ConversionException("'%s' is not a timestamp, such as '2024-01-31 08:00:00'", timestamp);
+  return time.GetValueUnsafe<int64_t>();
 }
 
 const catalog::State& Resolve(ClientContext& context, const catalog::Version& version) {

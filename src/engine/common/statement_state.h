@@ -54,8 +54,9 @@ struct StatementState {
   sql::Hints hints;
   catalog::ContentPtr first_view;  ///< Its hints count if the statement has none.
 
-  /// Each name in the views that are bound at other references than the one in use, with those references.
+  /// Each name in the definitions that are bound at other references than the one in use, with those references.
   std::map<std::string, std::set<std::string>> foreign_names;
+  std::map<std::string, std::string> missing;  ///< By name, where it was looked for in vain, if not in the usual place.
   int64_t versions_named = 0;
   std::map<std::pair<std::string, int64_t>, std::string> commits_as_of;  ///< By head and time.
 

@@ -39,10 +39,11 @@ string ToIcebergJson(const Value& stored) {
 }
 
 /// Whether the USING of a change of type is only the cast that DuckDB puts there by itself.
-bool IsPlainCast(const ChangeColumnTypeInfo& info) {
+bool IsPlainCast(Binder& binder, ChangeColumnTypeInfo& info) {
   if (info.expression->GetExpressionClass() != ExpressionClass::CAST) return false;
-  const auto& cast = info.expression->Cast<CastExpression>();
-  return cast.child->GetExpressionClass() == ExpressionClass::COLUMN_REF &&
+  auto& cast = info.expression->Cast<CastExpression>();
+  binder.BindLogicalType(cast.cast_type);
+  return cast.cast_type == info.target_type && cast.child->GetExpressionClass() == ExpressionClass::COLUMN_REF &&
          EqualsIgnoringCase(cast.child->Cast<ColumnRefExpression>().GetColumnName(), info.column_name);
 }
 
@@ -102,9 +103,9 @@ class ColumnAlterer {
     iceberg::Field& field = Named(info.column_name);
     const LogicalType& from = table_.types()[*table_.PositionNamed(field.name)];
     LogicalType& to = info.target_type;
-    if (!IsPlainCast(info) || to.id() == LogicalTypeId::UNKNOWN)
-      throw NotImplementedException("USING is not supported in a lake, where a column's type can only widen");
     binder_->BindLogicalType(to);
+    if (!IsPlainCast(*binder_, info))
+      throw NotImplementedException("USING is not supported in a lake, where a column's type can only widen");
     if (ToSerial(from) == ToSerial(to)) return;
     if (!Widens(from, to)) {
       throw NotImplementedException(
