@@ -39,8 +39,7 @@ def fuzz(queries, seed, features=tuple(FEATURES)):
     print(
         f"Seed {seed}: {outcomes['compared']:,} queries compared, {share['rewritten']:.1%} rewritten,"
         f" {share['starflake']:.1%} by starflake, {mismatches} mismatches."
-        f" Another {outcomes['invalid']:,} fail without reflections;"
-        f" for {outcomes['misplanned']}, DuckDB's optimizer makes only the plain plan wrong."
+        f" Another {outcomes['invalid']:,} fail without reflections."
     )
     failures = {
         "answers differ": mismatches > 0,

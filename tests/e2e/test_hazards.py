@@ -1,5 +1,7 @@
 """Places where DuckDB's own shortcuts, or a careless rewrite, would change an answer or fail a query."""
 
+from itertools import product
+
 import pytest
 from client import SqlError
 
@@ -96,3 +98,26 @@ def test_some_fields_of_a_struct_and_then_all(pair, query):
     pair.create("t", f"SELECT i, {value} AS s FROM range(70000) r(i)")
     for sql in (query, "SELECT sum(hash(s::VARCHAR)) FROM t", query):
         pair.check(sql)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "America/Sao_Paulo", "Australia/Lord_Howe"])
+def test_truncated_times_compare_as_they_do_unoptimized(pair, zone):
+    """Clocks changed at midnight in the first zone on these days, and by half an hour in the second."""
+    days = ["2018-02-17", "2018-11-03", "2018-10-06", "2018-03-31"]
+    times = f"SELECT day::TIMESTAMP + to_minutes(30 * n) AS ts FROM unnest({days}) d(day), range(150) r(n)"
+    pair.run(f"SET TimeZone = '{zone}'")
+    pair.create("t", f"SELECT ts, ts::DATE AS d, timezone('UTC', ts) AS z FROM ({times} UNION ALL SELECT NULL)")
+    pair.oracle.run("PRAGMA disable_optimizer")
+    constants = [
+        "2018-11-04",
+        "2018-11-04 01:00",
+        "2018-02-17",
+        "2018-02-17 23:00",
+        "2018-10-07 01:00",
+        "2018-04-01 01:00",
+    ]
+    for column, part, constant in product(["ts", "d", "z"], ["hour", "day", "week", "month"], constants):
+        tests = [
+            f"date_trunc('{part}', {column}) {operator} '{constant}'" for operator in ("=", "<>", "<", "<=", ">", ">=")
+        ]
+        pair.check(f"SELECT ts, {', '.join(f'{test} AS c{n}' for n, test in enumerate(tests))} FROM t")

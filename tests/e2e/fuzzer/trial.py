@@ -17,9 +17,6 @@ from .schema import random_star
 
 # Tables are tiny, and other trials want the other cores.
 ONE_THREAD = "SET threads = 1"
-# In DuckDB 1.5.1 these fold `date_trunc(...) <> c` wrongly for NULL, push a join's filter below ORDER BY ... LIMIT,
-# and merge subplans that read different columns.
-FAULTY_OPTIMIZERS = "expression_rewriter,join_filter_pushdown,common_subplan"
 
 
 def run_trial(seed, count, features):
@@ -86,10 +83,7 @@ def _first_mismatch(lake, queries, outcomes):
         for query, plain in zip(queries, expected, strict=True):
             actual = _answers(lake, query)
             if problem := _compare(query, actual, plain, outcomes):
-                careful = _careful_answers(lake, query)
-                if isinstance(careful, SqlError) or _compare(query, actual, careful, Counter()):
-                    return query, problem
-                outcomes["misplanned"] += 1
+                return query, problem
     except (AssertionError, SqlError) as crash:
         return query, str(crash)
     return None
@@ -103,14 +97,6 @@ def _answers(lake, query):
         if "INTERNAL" in str(error):
             raise
         return error
-
-
-def _careful_answers(lake, query):
-    """A second opinion, for when the plain plan may be the one that is wrong."""
-    lake.run("SET use_reflections = false", f"SET disabled_optimizers = '{FAULTY_OPTIMIZERS}'")
-    answers = _answers(lake, query)
-    lake.run("SET use_reflections = true", "RESET disabled_optimizers")
-    return answers
 
 
 def _compare(query, actual, expected, outcomes):
