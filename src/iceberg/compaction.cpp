@@ -22,7 +22,12 @@ Digest PartitionOf(const TableMetadata& table, const DataFile& file) {
 std::vector<Files> PlanCompaction(const Table& table, const Compaction& options, const Files& wanted,
                                   std::int64_t full_rows) {
   const auto needs_rewriting = [&](const DataFile* file) {
-    return file->bytes > options.most_bytes || !table.DeletesOf(*file).empty();
+    // Not all engines honour a default that is only in the schema.
+    const auto lacks_default = [&](const Field& column) {
+      return !column.initial_default.empty() && !file->metrics.contains(column.id);
+    };
+    return file->bytes > options.most_bytes || !table.DeletesOf(*file).empty() ||
+           std::ranges::any_of(table.metadata().schema.columns, lacks_default);
   };
   const bool has_layout = table.metadata().HasLayout();
   std::map<Digest, std::vector<Files>> runs_by_partition;

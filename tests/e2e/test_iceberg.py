@@ -134,3 +134,11 @@ def test_types_arrive_as_icebergs_own(shared_pair, expression, type_name, value)
     table = open_table(shared_pair.lake, "typed")
     assert str(table.schema().find_type("c")).startswith(type_name)
     assert table.scan().to_arrow()["c"].to_pylist() == [value, None]
+
+
+def test_files_suit_readers_that_know_no_annotated_ints_and_no_initial_defaults(lake):
+    """Spark is one."""
+    lake.run("CREATE TABLE t AS SELECT 1 AS a", "ALTER TABLE t ADD b INTEGER DEFAULT 7", "OPTIMIZE TABLE t")
+    file = lake.run("SELECT file_path FROM table_files('t')").value
+    assert lake.run(f"FROM '{file}'").rows == [("1", "7")]
+    assert lake.run(f"SELECT count(converted_type) FROM parquet_schema('{file}')").value == "0"

@@ -8,6 +8,14 @@ struct Handle final : FileHandle {
   void Close() override {}
 };
 
+/// DuckDB's writer keeps its footer private, and an explicit instantiation is the one place that may name it.
+duckdb_parquet::FileMetaData& FooterOf(ParquetWriter& writer);
+template <auto kMember>
+struct FooterAccess {
+  friend duckdb_parquet::FileMetaData& FooterOf(ParquetWriter& writer) { return writer.*kMember; }
+};
+template struct FooterAccess<&ParquetWriter::file_meta_data>;
+
 ChildFieldIDs FieldIdsOf(const std::vector<iceberg::Field>& fields) {
   ChildFieldIDs ids;
   for (const iceberg::Field& field : fields) {
@@ -31,6 +39,10 @@ ParquetSink::ParquetSink(ClientContext& context, const LakeTable& table, FileWri
       FieldIdsOf(table.fields()), ShreddingType(), vector<pair<string, string>>(), nullptr, dictionary_entries,
       kLargestDictionaryPage, /*enable_bloom_filters=*/false, 0.0, 0, ParquetVersion::V1, GeoParquetVersion::V1);
   writer_->InitializeSchemaElements();
+  // Iceberg's `int` has no annotation. With DuckDB's, Spark cannot read the column once it is widened.
+  for (duckdb_parquet::SchemaElement& column : FooterOf(*writer_).schema) {
+    if (column.converted_type == duckdb_parquet::ConvertedType::INT_32) column.__isset.converted_type = false;
+  }
 }
 
 unique_ptr<FileHandle> ParquetSink::OpenFile(const string& path, FileOpenFlags flags,
