@@ -73,6 +73,10 @@ def three_way(base, ours, theirs):
     raise Conflict
 
 
+def narrows(before, after):
+    return any(before[key].width > after[key].width for key in before.keys() & after)
+
+
 def merge_column(*sides):
     if None in sides:
         return three_way(*sides)
@@ -82,8 +86,8 @@ def merge_column(*sides):
 def merge_columns(base, ours, theirs):
     merged = {key: merge_column(base.get(key), ours.get(key), theirs.get(key)) for key in ours | theirs}
     merged = {key: column for key, column in merged.items() if column}
-    narrows = any(side[key].width > merged[key].width for side in (ours, theirs) for key in side.keys() & merged)
-    if narrows or len({column.name for column in merged.values()}) < len(merged):
+    names = {column.name for column in merged.values()}
+    if narrows(ours, merged) or narrows(theirs, merged) or len(names) < len(merged):
         raise Conflict
     return merged
 
@@ -343,7 +347,13 @@ class History:
             for _ in range(self.random.randint(1, 4)):
                 if commit.parents[0].readable and key in commit.parents[0].tables:
                     commit = commit.parents[0]
-            self.run(f"ROLLBACK TABLE {table.name} {at} TO TIMESTAMP '{commit.time}'")
+            rollback = f"ROLLBACK TABLE {table.name} {at} TO TIMESTAMP '{commit.time}'"
+            try:
+                self.run(rollback)
+            except SqlError as refusal:
+                # ON CONFLICT can undo a widening, and then the rows of before may not fit.
+                assert narrows(commit.tables[key].columns, table.columns) and "may not fit" in str(refusal)
+                return
         self.record(branch, head.tables | {key: table.changed(rows=commit.tables[key].rows).swapped()})
 
     def merge(self, source=None, target=None):
@@ -356,6 +366,12 @@ class History:
         names = {key: table.name for key, table in (theirs.tables | ours.tables).items()}
 
         summary, *reported = self.run(f"MERGE BRANCH DRY RUN {source} INTO {target}").rows
+        if len(bases) > 2 and any(table.doubt for table in base.values()):
+            return  # What three bases in conflict have in common depends on the order in which they are taken.
+        for key in base.keys() & ours.tables.keys() & theirs.tables.keys() if len(bases) > 1 else ():
+            # A merge of bases has delete files of its own, which a swap on either side may clash with.
+            if not base[key].swaps == ours.tables[key].swaps == theirs.tables[key].swaps:
+                conflicts.setdefault(key, "may")
         failing = [key for key, name in names.items() if f"main.{name}" in [row[1] for row in reported]]
         assert {key for key in conflicts if conflicts[key] == "must"} <= set(failing) <= set(conflicts), reported
         assert (len(reported), summary[2]) == (len(failing), "FAILURE" if failing else "SUCCESS")
