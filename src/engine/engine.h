@@ -103,6 +103,8 @@ class Session {
 
   /// The lake's table or view that a query would find under this name.
   catalog::ContentPtr FindDataset(const std::vector<std::string>& name);
+  /// Fails if the name, which need not exist, would be found or made in another catalog.
+  void CheckInLake(const std::vector<std::string>& name);
   std::vector<DatasetColumn> Describe(const catalog::Content& dataset);
   Binding Bind(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition);
   /// Writes a reflection's rows. The files are among `staged`, for the caller to keep once the catalog has them.

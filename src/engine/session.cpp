@@ -1,8 +1,9 @@
 #include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
+#include <duckdb/main/database_manager.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
 
 #include "base/text.h"
-#include "engine/catalog/lake_transaction.h"
+#include "engine/catalog/versions.h"
 #include "engine/expression/types.h"
 #include "engine/result_rows.h"
 #include "engine/session_parts.h"
@@ -27,6 +28,14 @@ std::vector<DatasetColumn> ColumnsOf(ClientContext& context, CatalogEntry& entry
     columns.push_back({info.names[i], ToAlgebra(type), type.IsNested() && type.id() != LogicalTypeId::STRUCT});
   }
   return columns;
+}
+
+/// The catalog and the schema that a name gives, each empty if it gives none.
+std::pair<string, string> PlaceOf(ClientContext& context, const std::vector<std::string>& name) {
+  string catalog_name = name.size() > 2 ? name[0] : INVALID_CATALOG;
+  string schema_name = name.size() > 1 ? name[name.size() - 2] : INVALID_SCHEMA;
+  Binder::BindSchemaOrCatalog(context, catalog_name, schema_name);
+  return {catalog_name, schema_name};
 }
 
 }  // namespace
@@ -64,9 +73,7 @@ catalog::ContentPtr Session::FindDataset(const std::vector<std::string>& name) {
   catalog::ContentPtr dataset;
   parts_->Inspect([&] {
     ClientContext& context = parts_->context;
-    string catalog_name = name.size() > 2 ? name[0] : INVALID_CATALOG;
-    string schema_name = name.size() > 1 ? name[name.size() - 2] : INVALID_SCHEMA;
-    Binder::BindSchemaOrCatalog(context, catalog_name, schema_name);
+    const auto [catalog_name, schema_name] = PlaceOf(context, name);
     CatalogEntry& entry =
         Catalog::GetEntry(context, catalog_name, schema_name, {CatalogType::TABLE_ENTRY, name.back()});
     if (entry.ParentCatalog().GetName() == kCatalogName) {
@@ -76,6 +83,20 @@ catalog::ContentPtr Session::FindDataset(const std::vector<std::string>& name) {
     if (!dataset) throw BinderException("%s is not a table or view of the lake", Join(name, "."));
   });
   return dataset;
+}
+
+void Session::CheckInLake(const std::vector<std::string>& name) {
+  parts_->Inspect([&] {
+    ClientContext& context = parts_->context;
+    auto [catalog_name, schema_name] = PlaceOf(context, name);
+    const optional_ptr<CatalogEntry> entry = Catalog::GetEntry(
+        context, catalog_name, schema_name, {CatalogType::TABLE_ENTRY, name.back()}, OnEntryNotFound::RETURN_NULL);
+    if (catalog_name.empty()) catalog_name = DatabaseManager::GetDefaultDatabase(context);
+    if (entry) catalog_name = entry->ParentCatalog().GetName();
+    if (EqualsIgnoringCase(catalog_name, kCatalogName)) return;
+    throw BinderException("%s is in %s, which has no branches. If you mean the lake's, start its name with %s.",
+                          VersionedName::Of(name.back()).name, catalog_name, kCatalogName);
+  });
 }
 
 std::vector<DatasetColumn> Session::Describe(const catalog::Content& dataset) {

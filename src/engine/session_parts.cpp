@@ -5,6 +5,7 @@
 #include <duckdb/main/prepared_statement_data.hpp>
 #include <duckdb/parser/statement/alter_statement.hpp>
 #include <duckdb/parser/statement/execute_statement.hpp>
+#include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/prepare_statement.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
 #include <duckdb/storage/object_cache.hpp>
@@ -21,6 +22,7 @@ bool IsQuery(const SQLStatement& statement) {
 }
 
 bool AddsColumn(const unique_ptr<SQLStatement>& statement) {
+  if (statement->type == StatementType::EXPLAIN_STATEMENT) return AddsColumn(statement->Cast<ExplainStatement>().stmt);
   if (statement->type != StatementType::ALTER_STATEMENT) return false;
   const AlterInfo& info = *statement->Cast<AlterStatement>().info;
   return info.type == AlterType::ALTER_TABLE &&

@@ -5,7 +5,6 @@
 #include "engine/catalog/versions.h"
 #include "engine/session_parts.h"
 #include "engine/table/alter_columns.h"
-#include "engine/table/column_properties.h"
 #include "engine/write/table_writer.h"
 #include "iceberg/deletes.h"
 
@@ -34,18 +33,6 @@ TablePtr TableToChange(ClientContext& context, const catalog::Content& table) {
   if (!now || now->kind != catalog::ContentKind::kTable)
     Fail(ErrorKind::kInvalid, "{} is not a table", table.FullName());
   return transaction.lake().Table(now->definition);
-}
-
-/// A merge that overwrote the table may have left its columns stricter than they once were.
-void CheckFits(const LakeTable& earlier, const LakeTable& now) {
-  for (idx_t i = 0; i < now.fields().size(); ++i) {
-    const iceberg::Field& is = now.fields()[i];
-    const iceberg::Field* was = earlier.iceberg().metadata().schema.Find(is.id);
-    const bool was_wider = was != nullptr && Widens(now.types()[i], TypeOf(earlier.iceberg().metadata(), *was));
-    if (was_wider || (is.required && (was == nullptr || !was->required)))
-      Fail(ErrorKind::kInvalid, "Cannot roll back: the rows of that time may not fit the column {} as it is now",
-           is.name);
-  }
 }
 
 }  // namespace
@@ -139,15 +126,17 @@ std::int64_t Session::RollBack(const catalog::Content& table, const catalog::Ver
       found.content = Counterpart(table, transaction.StateOf(transaction.InUse()).contents, then);
     }
     if (!found.content) Fail(ErrorKind::kInvalid, "{} did not exist at that time", table.FullName());
-    TablePtr earlier = transaction.lake().Table(found.content->definition);
-    rows = earlier->iceberg().rows();
+    const TablePtr opened = transaction.lake().Table(found.content->definition);
+    const iceberg::Table& earlier = opened->iceberg();
+    rows = earlier.rows();
+    const bool was_replaced = earlier.Folder() != now->iceberg().Folder();
+    if (!was_replaced && earlier.metadata().Current().id == now->iceberg().metadata().Current().id) return;
     // One that was replaced since comes back whole, with its columns.
-    if (earlier->iceberg().Folder() == now->iceberg().Folder()) {
-      if (earlier->iceberg().metadata().Current().id == now->iceberg().metadata().Current().id) return;
-      CheckFits(*earlier, *now);
-      earlier = std::make_shared<LakeTable>(now->iceberg().RolledBackTo(transaction.staged(), earlier->iceberg()));
-    }
-    transaction.PutVersion(transaction.InUse(), table.Key(), earlier);
+    const iceberg::Table& columns = was_replaced ? earlier : now->iceberg();
+    if (const std::optional<string> column = Misfit(columns.metadata(), earlier.metadata()))
+      Fail(ErrorKind::kInvalid, "Cannot roll back: the rows of that time may not fit {}", *column);
+    transaction.PutVersion(transaction.InUse(), table.Key(),
+                           std::make_shared<LakeTable>(columns.RolledBackTo(transaction.staged(), earlier)));
   });
   atomically.Commit();
   return rows;

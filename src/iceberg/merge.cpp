@@ -37,28 +37,42 @@ Column MergeColumn(const Fork& fork, const Field& field) {
   return *column;
 }
 
-std::string LastRollback(const Table& table) {
-  const auto found = table.metadata().properties.find(kRollbackProperty);
-  return found == table.metadata().properties.end() ? "" : found->second;
-}
-
-/// A column that one side added with a default has it in all rows, unless it was computed for each.
-void CheckFilled(const std::pair<Field, Properties>& column, const Table& base, const Table& side) {
-  const Field& field = column.first;
-  if (side.data_version() == base.data_version()) return;
-  const Field* there = side.metadata().schema.Find(field.id);
-  if (field.required && (there == nullptr || !there->required))
-    Conflict("one side made {} NOT NULL while the other changed rows", field.name);
-  if (there == nullptr && field.initial_default.empty() &&
-      column.second.contains(PropertyName(kFilledProperty, field.id)))
-    Conflict("one side added {} and wrote its default into each row while the other changed rows", field.name);
+bool GainedRows(const Table& base, const Table& side) {
+  return !std::ranges::all_of(FilesAdded(base, side), &DataFile::IsDeletes);
 }
 
 /// A side that kept a column which the other dropped may have written values that would be lost.
-void CheckUnused(const Field& dropped, const Table& base, const Table& side) {
-  if (side.data_version() == base.data_version() || side.metadata().schema.Find(dropped.id) == nullptr) return;
-  if (!std::ranges::all_of(FilesAdded(base, side), &DataFile::IsDeletes))
-    Conflict("one side dropped the column {} while the other wrote rows with it", dropped.name);
+void CheckDropped(const Fork& fork, const Field& column) {
+  for (const Table* side : {&fork.ours, &fork.theirs}) {
+    if (side->metadata().schema.Find(column.id) != nullptr && side->data_version() != fork.base.data_version() &&
+        GainedRows(fork.base, *side))
+      Conflict("one side dropped the column {} while the other wrote rows with it", column.name);
+  }
+}
+
+/// A column seems new if an earlier merge discarded its dropping. Rows that were rewritten without it would lose
+/// values.
+void CheckKept(const Fork& fork, const Field& column) {
+  if (!fork.base.metadata().properties.contains(PropertyName(kDroppedProperty, column.id))) return;
+  for (const Table* side : {&fork.ours, &fork.theirs}) {
+    if (side->metadata().schema.Find(column.id) == nullptr && GainedRows(fork.base, *side))
+      Conflict("one side kept the column {}, while the other dropped it and wrote rows without it", column.name);
+  }
+}
+
+bool IsRollback(const Properties::value_type& property) { return property.first.starts_with(kRollbackPrefix); }
+
+/// Rows that come back from before the base look new, though the other side may hold them too, in other files.
+void CheckRollbacks(const Fork& fork) {
+  const TableMetadata& base = fork.base.metadata();
+  const auto reaches_behind_base = [&](const Properties::value_type& property) {
+    return IsRollback(property) && !base.properties.contains(property.first) &&
+           std::stoll(property.second) < base.Current().sequence_number;
+  };
+  const bool may_have_old_rows = std::ranges::any_of(fork.ours.metadata().properties, reaches_behind_base) ||
+                                 std::ranges::any_of(fork.theirs.metadata().properties, reaches_behind_base);
+  if (may_have_old_rows && GainedRows(fork.base, fork.ours) && GainedRows(fork.base, fork.theirs))
+    Conflict("one side rolled it back to before the two parted, and both have gained rows");
 }
 
 /// The files of the manifests that `other` lacks.
@@ -141,23 +155,18 @@ TableMetadata MergeMetadata(const Fork& fork) {
     const Column column = MergeColumn(fork, field);
     for (const auto& [name, value] : merged.PropertiesOf(field.id)) merged.properties.erase(name);
     if (!column) {
-      CheckUnused(field, fork.base, fork.ours);
-      CheckUnused(field, fork.base, fork.theirs);
+      CheckDropped(fork, field);
+      merged.properties[PropertyName(kDroppedProperty, field.id)] = "true";
       continue;
     }
     const auto& [chosen, properties] = *column;
     if (!names.insert(Lowercase(chosen.name)).second) Conflict("both sides made a column named {}", chosen.name);
-    CheckFilled(*column, fork.base, fork.ours);
-    CheckFilled(*column, fork.base, fork.theirs);
+    CheckKept(fork, chosen);
     columns.push_back(chosen);
     merged.properties.insert(properties.begin(), properties.end());
   }
-  const std::array rollbacks = {LastRollback(fork.base), LastRollback(fork.ours), LastRollback(fork.theirs)};
-  const std::string* rollback = ThreeWay(rollbacks[0], rollbacks[1], rollbacks[2]);
-  // Rows that both brought back might by now be in other files on each side, and would count twice.
-  if (rollback == nullptr && fork.ours.data_version() != fork.theirs.data_version())
-    Conflict("both sides rolled it back");
-  if (rollback != nullptr && !rollback->empty()) merged.properties[kRollbackProperty] = *rollback;
+  std::ranges::copy_if(fork.theirs.metadata().properties, std::inserter(merged.properties, merged.properties.end()),
+                       IsRollback);
   if (columns.empty()) Conflict("between them, the two sides dropped every column");
   merged.SetColumns(std::move(columns));
   merged.last_column_id = std::max(merged.last_column_id, fork.theirs.metadata().last_column_id);
@@ -165,7 +174,11 @@ TableMetadata MergeMetadata(const Fork& fork) {
 }
 
 FileChanges MergeFiles(const Fork& fork, DeleteFiles& deletes) {
-  if (fork.ours.data_version() == fork.theirs.data_version()) return {};
+  // Both compacted the same rows, or rolled back to them.
+  if (fork.ours.data_version() == fork.theirs.data_version() &&
+      fork.ours.metadata().Current().id != fork.base.metadata().Current().id)
+    return {};
+  CheckRollbacks(fork);
   const Delta theirs(fork.base, fork.theirs);
   const Delta ours(fork.base, fork.ours);
   FileChanges changes;

@@ -11,7 +11,7 @@ namespace mirrorlake::iceberg {
 
 using nlohmann::json;
 
-void Widen(ColumnMetrics& total, std::int64_t total_rows, const ColumnMetrics& more, std::int64_t more_rows) {
+void Extend(ColumnMetrics& total, std::int64_t total_rows, const ColumnMetrics& more, std::int64_t more_rows) {
   if (total_rows == 0) {
     total = more;
     return;
@@ -41,7 +41,7 @@ void Extent::Cover(const Extent& more) {
   if (rows == 0) {
     metrics = more.metrics;
   } else {
-    for (auto& [column, total] : metrics) Widen(total, rows, more.MetricsOf(column), more.rows);
+    for (auto& [column, total] : metrics) Extend(total, rows, more.MetricsOf(column), more.rows);
   }
   rows += more.rows;
 }

@@ -18,7 +18,7 @@ struct ColumnMetrics {
 };
 
 /// Makes `total`, which describes `total_rows`, cover `more_rows` as well.
-void Widen(ColumnMetrics& total, std::int64_t total_rows, const ColumnMetrics& more, std::int64_t more_rows);
+void Extend(ColumnMetrics& total, std::int64_t total_rows, const ColumnMetrics& more, std::int64_t more_rows);
 
 /// What is known of the columns of one or more files. Deleted rows still count.
 struct Extent {

@@ -31,7 +31,8 @@ SnapshotWriter::SnapshotWriter(FileSystem& files, StagedFiles& staged, Path fold
 Manifests SnapshotWriter::WriteManifests(const Manifests& before) {
   Manifests after;
   for (const bool has_deletes : {false, true}) {
-    Run run{.has_deletes = has_deletes};
+    Run run{.has_deletes = has_deletes,
+            .loses_files = std::ranges::count(changes_.removed, has_deletes, &DataFile::IsDeletes) > 0};
     for (const auto& manifest : before) {
       if (manifest->entry().has_deletes == has_deletes && manifest->entry().files() > 0) Carry(manifest, run);
     }
@@ -55,8 +56,7 @@ Manifests SnapshotWriter::WriteManifests(const Manifests& before) {
 
 void SnapshotWriter::Carry(const std::shared_ptr<const Manifest>& manifest, Run& run) {
   const auto is_removed = [&](const DataFile& file) { return removed_.contains(file.path); };
-  const bool may_lose_files = std::ranges::count(changes_.removed, run.has_deletes, &DataFile::IsDeletes) > 0;
-  if (!changes_.packs_manifests && !(may_lose_files && std::ranges::any_of(manifest->files(), is_removed))) {
+  if (!changes_.packs_manifests && !(run.loses_files && std::ranges::any_of(manifest->files(), is_removed))) {
     Flush(run);
     run.done.push_back(manifest);
     return;

@@ -21,6 +21,7 @@ class SnapshotWriter {
   /// The new list of one kind of manifest.
   struct Run {
     bool has_deletes = false;
+    bool loses_files = false;
     Manifests done;
     std::vector<DataFile> pending;
     std::vector<DataFile> removed;

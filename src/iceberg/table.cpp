@@ -196,7 +196,7 @@ Table::Ptr Table::RolledBackTo(StagedFiles& staged, const Table& earlier) const 
   std::erase_if(next.properties, std::not_fn(IsStatistic));
   std::ranges::copy_if(metadata_.properties, std::inserter(next.properties, next.properties.end()),
                        std::not_fn(IsStatistic));
-  next.properties[kRollbackProperty] = NewUuid();
+  next.properties[std::string(kRollbackPrefix) + NewUuid()] = std::to_string(next.Current().sequence_number);
   return Write(staged, std::move(next));
 }
 

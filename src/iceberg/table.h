@@ -83,7 +83,7 @@ class Table {
   const TableMetadata& metadata() const { return metadata_; }
   const Path& metadata_file() const { return metadata_file_; }
   Path Folder() const { return metadata_file_.parent_path().parent_path(); }
-  /// Differs between any two versions that hold different rows. A compaction keeps it.
+  /// Differs between any two versions whose rows differ in the columns that both have. A compaction keeps it.
   const std::string& data_version() const { return data_version_; }
   std::int64_t rows() const { return stored_rows_ - deleted_rows_; }
   /// With the deleted ones that data files still hold.

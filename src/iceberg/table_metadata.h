@@ -20,10 +20,10 @@ inline constexpr int kFirstPartitionFieldId = 1000;
 
 /// Of the properties that describe the rows of one snapshot. They are dropped once another engine has made a new one.
 inline constexpr std::string_view kStatisticsPrefix = "mirrorlake.statistics.";
-/// A column has it if it was added with a default that was computed for each row.
-inline constexpr std::string_view kFilledProperty = "filled";
-/// It gets a new value with each rollback.
-inline constexpr const char* kRollbackProperty = "mirrorlake.rollback";
+/// All that is left of a column that was dropped.
+inline constexpr std::string_view kDroppedProperty = "dropped";
+/// Of one property for each rollback, whose value is the sequence number that it went back to.
+inline constexpr std::string_view kRollbackPrefix = "mirrorlake.rollback.";
 inline constexpr const char* kRowsVersionEntry = "mirrorlake.rows-of";
 
 inline bool IsStatistic(const Properties::value_type& property) {

@@ -19,6 +19,7 @@ struct Connection::Parts {
 
   void Run(const sql::EngineStatement& statement, Result& result) {
     const lake::StatementContext context(session, statement.context);
+    if (!statement.target.empty()) session.CheckInLake(statement.target);
     try {
       result.rows = session.Run(statement.sql, {.layout = statement.layout}, result.job);
       reflections.MarkDamaged(session.DamagedMaterializations());

@@ -59,7 +59,8 @@ std::optional<std::size_t> AcceptComputedTime(Cursor& cursor) {
   if (is_literal && !ahead.SeesAny("+ INTERVAL", "- INTERVAL")) return std::nullopt;
   while (ahead.AcceptAny("+ INTERVAL", "- INTERVAL")) {
     ahead.SkipItem();
-    for (const std::string unit : {"SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR"})
+    for (const std::string unit : {"MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH",
+                                   "QUARTER", "YEAR", "DECADE"})
       ahead.AcceptAny(unit, unit + "S");
   }
   cursor = ahead;
@@ -124,15 +125,16 @@ class Translator {
     if (!version) return false;
     const Token& keyword = before_name_[0];
     const bool is_emptied = keyword.Is("TRUNCATE") || (keyword.Is("TABLE") && before_name_[1].Is("TRUNCATE"));
-    const bool is_defined = IsAny(keyword, "TABLE", "VIEW", "SCHEMA", "EXISTS", "COPY") && !is_emptied;
+    const bool is_defined =
+        IsAny(keyword, "VIEW", "SCHEMA", "EXISTS", "COPY") ||
+        (keyword.Is("TABLE") && IsAny(before_name_[1], "CREATE", "REPLACE", "TEMP", "TEMPORARY", "ALTER", "DROP"));
     const bool is_changed = keyword.Is("UPDATE") || (keyword.Is("FROM") && before_name_[1].Is("DELETE")) ||
                             (keyword.Is("INTO") && before_name_[1].Is("MERGE"));
     if (is_defined && IsAny(before_name_[1], "TEMP", "TEMPORARY"))
       Fail(ErrorKind::kInvalid, "A temporary table or view is on no branch, so it takes no AT");
     if (is_defined && (Cursor(text_).SeesAny("CREATE VIEW", "CREATE OR REPLACE VIEW") || !SeesQuery(cursor_))) {
       result_.context = *version;
-      // A temporary table of the same name must not stand in for it.
-      if (!NamesCatalog()) Replace(name_[0].offset, name_[0].offset, std::format(" {}.", catalog::kCatalogName));
+      if (!keyword.Is("SCHEMA")) std::ranges::transform(name_, std::back_inserter(result_.target), &Token::Name);
       Replace(start, cursor_.taken_end(), "");
     } else if (is_defined || is_changed || keyword.Is("INTO") || is_emptied) {
       WriteAt(*version);
@@ -146,11 +148,15 @@ class Translator {
   }
 
   void ReadAt(std::size_t start, const std::string& version) {
-    // DuckDB would ignore the version.
-    const auto has_name = [&](const Level& level) { return level.with_queries.contains(Lowercase(name_[0].Name())); };
-    if (name_.size() == 1 && std::ranges::any_of(levels_, has_name))
-      Fail(ErrorKind::kInvalid, "{} is a WITH query, which takes no AT; put that after its tables", name_[0].Name());
+    // DuckDB would ignore the version. The name may be an alias that comes first, as DuckDB has it.
+    const Token& before = before_name_[before_name_[0].Is("AS") ? 1 : 0];
+    for (const Token& table : {name_[0], before}) {
+      const auto has_name = [&](const Level& level) { return level.with_queries.contains(Lowercase(table.Name())); };
+      if (name_.size() == 1 && std::ranges::any_of(levels_, has_name))
+        Fail(ErrorKind::kInvalid, "{} is a WITH query, which takes no AT; put that after its tables", table.Name());
+    }
     if (IsAny(before_name_[0], "DESCRIBE", "DESC", "SUMMARIZE")) Replace(name_[0].offset, name_[0].offset, "FROM ");
+    if (before_name_[0].Is("TABLE")) Replace(before_name_[0].offset, before_name_[0].End(), "FROM");
     Replace(start, cursor_.taken_end(), "");
     // DuckDB wants the alias first.
     if (cursor_.Accept("AS") || SeesAlias(cursor_)) {
@@ -160,16 +166,15 @@ class Translator {
     Replace(cursor_.taken_end(), cursor_.taken_end(), std::format(" AT ({})", version));
   }
 
-  bool NamesCatalog() const {
-    return name_.size() > 2 || (name_.size() == 2 && EqualsIgnoringCase(name_[0].Name(), catalog::kCatalogName));
-  }
-
   /// The schema too may exist only in that version.
   void WriteAt(const Version& version) {
-    Replace(name_[0].offset, cursor_.taken_end(), Join(name_, ".", [&](const Token& part) {
-              const bool is_catalog = &part == name_.data() && NamesCatalog();
-              return QuoteName(is_catalog ? part.Name() : part.Name() + std::string(kVersionMark) + ToSql(version));
-            }));
+    result_.target.clear();
+    for (const Token& part : name_) {
+      const bool is_catalog = result_.target.empty() && name_.size() > 1 &&
+                              (name_.size() > 2 || EqualsIgnoringCase(part.Name(), catalog::kCatalogName));
+      result_.target.push_back(is_catalog ? part.Name() : part.Name() + std::string(kVersionMark) + ToSql(version));
+    }
+    Replace(name_[0].offset, cursor_.taken_end(), Join(result_.target, ".", QuoteName));
   }
 
   /// `TABLE(f(a))` becomes `f(a)`, and `f(a) AT version` becomes `f(a, version := '...')`.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "catalog/version.h"
 
 namespace mirrorlake::sql {
@@ -9,6 +11,8 @@ struct Translation {
   std::string sql;
   /// Where the whole statement is to run, if not on the reference in use.
   catalog::Version context;
+  /// The parts of the name that the statement writes to or defines, if it has a version. It must be the lake's.
+  std::vector<std::string> target;
 };
 
 /// Restates what Dremio adds to DuckDB's statements: versions such as `t AT BRANCH b`, and `TABLE(f(...))`.

@@ -79,6 +79,8 @@ MergeBranch ParseMerge(Cursor& cursor) {
 }
 
 std::optional<ReferenceStatement> ParseShow(Cursor& cursor) {
+  // DuckDB's SHOW takes the name of a table, whose schema may be called `log`.
+  if (Cursor ahead = cursor; ahead.Take().IsName() && ahead.SeesAny(".")) return std::nullopt;
   if (cursor.Accept("BRANCHES")) return ShowReferences{ReferenceKind::kBranch};
   if (cursor.Accept("TAGS")) return ShowReferences{ReferenceKind::kTag};
   if (cursor.AcceptAny("LOG", "LOGS")) return ShowLog{AcceptAt(cursor)};
@@ -116,7 +118,7 @@ std::optional<EngineStatement> ParseShowDatasets(Cursor cursor) {
   const bool only_views = cursor.Accept("SHOW VIEWS");
   if (!only_views && !cursor.Accept("SHOW TABLES")) return std::nullopt;
   bool is_ours = only_views || cursor.SeesAny("AT", "IN");
-  EngineStatement query{.context = AcceptAt(cursor)};
+  EngineStatement query{{.context = AcceptAt(cursor)}};
   query.sql = std::format(
       "SELECT table_schema AS {}, table_name AS {} FROM information_schema.tables WHERE table_catalog = '{}'{}",
       only_views ? "VIEW_PATH" : "TABLE_SCHEMA", only_views ? "VIEW_NAME" : "TABLE_NAME", catalog::kCatalogName,

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "sql/cursor.h"
-#include "sql/dialect.h"
 #include "sql/layout_clauses.h"
 #include "sql/reference_statements.h"
 #include "sql/reflection_ddl.h"
@@ -36,7 +35,7 @@ void ExtractLayout(Cursor& cursor, EngineStatement& statement) {
 
 EngineStatement ParseEngineStatement(std::string_view text) {
   const Translation translation = Translate(text);
-  EngineStatement statement{.sql = translation.sql, .context = translation.context};
+  EngineStatement statement{translation};
   Cursor cursor(translation.sql);
   if (cursor.Accept("EXPLAIN") && cursor.SeesAny("(", "ANALYZE", "ANALYSE")) cursor.SkipItem();
   if (cursor.Accept("CREATE")) ExtractLayout(cursor, statement);
@@ -46,7 +45,7 @@ EngineStatement ParseEngineStatement(std::string_view text) {
 /// Dremio's ALTER SESSION SET and RESET are DuckDB's SET and RESET.
 EngineStatement ParseSessionSetting(const Cursor& cursor, std::string_view text) {
   if (!cursor.SeesAny("SET", "RESET")) cursor.FailExpecting("SET or RESET");
-  return {.sql = std::string(text.substr(cursor.token().offset))};
+  return {{.sql = std::string(text.substr(cursor.token().offset))}};
 }
 
 /// SQL copied from a web page has no-break spaces, which DuckDB too takes for spaces outside quotes.

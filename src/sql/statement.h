@@ -9,6 +9,7 @@
 #include "catalog/merge.h"
 #include "catalog/reflection.h"
 #include "iceberg/compaction.h"
+#include "sql/dialect.h"
 
 namespace mirrorlake::sql {
 
@@ -119,12 +120,9 @@ struct VacuumCatalog {
 using UpkeepStatement = std::variant<OptimizeTable, RollbackTable, VacuumCatalog>;
 
 /// Anything else is DuckDB's to parse.
-struct EngineStatement {
-  /// With the layout clauses of CREATE TABLE blanked out, so that positions in DuckDB's messages still hold.
-  std::string sql;
+struct EngineStatement : Translation {
+  /// These clauses of CREATE TABLE are blanked out in `sql`, so that positions in DuckDB's messages still hold.
   catalog::Layout layout;
-  /// Where the whole statement is to run, if not on the reference in use.
-  catalog::Version context;
 };
 
 using Statement =

@@ -80,7 +80,7 @@ std::optional<Version> AcceptVersionClause(Cursor& cursor) {
 
 std::string ToSql(const Version& version) {
   if (version.snapshot) return "SNAPSHOT " + Quote(*version.snapshot, '\'');
-  const std::string time = version.as_of ? "TIMESTAMP " + Quote(*version.as_of, '\'') : "";
+  std::string time = version.as_of ? "TIMESTAMP " + Quote(*version.as_of, '\'') : "";
   if (version.name.empty() && version.as_of) return time;
   return std::format("{} {}{}{}", version.kind ? NameOf(*version.kind) : "ref", QuoteName(version.name),
                      version.as_of ? " AS OF " : "", time);

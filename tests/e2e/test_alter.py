@@ -194,3 +194,15 @@ def test_refused_change_names_its_cause_and_leaves_nothing(fixed, action, cause)
     before = stored_files(fixed.folder), fixed.run("SHOW LOG").rows
     fixed.refuses(f"ALTER TABLE {action}", cause)
     assert (stored_files(fixed.folder), fixed.run("SHOW LOG").rows) == before
+
+
+@pytest.mark.parametrize("kind", ["FLOAT[768]", "VARCHAR[50]", "STRUCT(a INTEGER[40], b VARCHAR)", "INTEGER[3][]"])
+def test_added_array_is_null_in_files_of_many_rows(pair, kind):
+    pair.create("t", "FROM range(5000) r(id)")
+    pair.run(f"ALTER TABLE t ADD c {kind}")
+    pair.check("SELECT id, c FROM t WHERE id % 1000 = 999")
+
+
+def test_explain_analyze_of_an_added_column_fills_it_too(lake):
+    lake.run("CREATE TABLE t AS SELECT 1 AS a", "EXPLAIN ANALYZE ALTER TABLE t ADD z DATE DEFAULT 'infinity'")
+    assert lake.run("FROM t").rows == [("1", "infinity")]

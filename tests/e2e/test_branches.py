@@ -186,8 +186,8 @@ def test_writes_reach_a_schema_that_only_the_other_branch_has(lake, first, tmp_p
 def test_temporary_table_does_not_stand_in_for_a_branchs(lake, first):
     lake.run("CREATE TEMP TABLE t AS SELECT 9 AS a", "INSERT INTO t AT BRANCH dev VALUES (1000)")
     assert total(lake, "t AT BRANCH dev") == total(lake, "v AT BRANCH dev") == "1101"
-    assert len(lake.run("ALTER TABLE t AT BRANCH dev ADD b INTEGER", "FROM t AT BRANCH dev").columns) == 2
-    assert lake.run("DROP TABLE t AT BRANCH dev", "FROM t").rows == [("9",)]
+    lake.refuses("DROP TABLE t AT BRANCH dev", "is in temp")
+    assert lake.run("DROP TABLE lake.t AT BRANCH dev", "FROM t").rows == [("9",)]
     lake.refuses("FROM t AT BRANCH dev", "does not exist")
 
 
@@ -388,3 +388,34 @@ def test_bad_statement_names_its_cause_and_moves_nothing(fixed, sql, cause):
     before = heads(lake), heads(lake, "TAGS")
     lake.refuses(sql.format(**first), cause)
     assert (heads(lake), heads(lake, "TAGS"), total(lake)) == (*before, "11")
+
+
+def test_table_as_a_query_only_reads_its_version(lake):
+    lake.run("CREATE TABLE t AS SELECT 1 AS a", "CREATE BRANCH dev", "INSERT INTO t AT BRANCH dev VALUES (2)")
+    assert lake.run("TABLE t AT BRANCH dev EXCEPT TABLE t").rows == [("2",)]
+    assert lake.run("CREATE TABLE u AS TABLE t AT BRANCH dev", "SELECT count(*) FROM u").value == "2"
+    assert lake.run("DELETE FROM t WHERE a IN (TABLE t AT BRANCH dev)").value == "1"
+    assert lake.run("SELECT count(*) FROM t AT BRANCH dev").value == "2"
+
+
+def test_definitions_at_a_branch_go_by_the_schema_in_use(lake):
+    lake.run("CREATE SCHEMA log", "CREATE TABLE log.t (a INTEGER)", "CREATE TABLE t (b INTEGER)", "CREATE BRANCH dev")
+    lake.run("USE log", "DROP TABLE t AT BRANCH dev", "CREATE TABLE u AT BRANCH dev (c INTEGER)")
+    assert lake.run("SHOW TABLES AT BRANCH dev").rows == [("log", "u"), ("main", "t")]
+    assert lake.run("SHOW log.t").rows[0][0] == "a"
+    lake.run("ATTACH ':memory:' AS elsewhere", "USE elsewhere")
+    lake.refuses("CREATE TABLE k AT BRANCH dev AS SELECT 1", "has no branches")
+
+
+def test_views_own_time_is_never_read_on_the_wrong_branch(lake):
+    lake.run("CREATE TABLE t AS SELECT 1 AS a", "CREATE BRANCH dev", "USE BRANCH dev", "INSERT INTO t VALUES (2)")
+    assert lake.run("CREATE VIEW v AS SELECT count(*) FROM t AT now() + INTERVAL 1 QUARTER", "FROM v").value == "2"
+    lake.run("USE BRANCH main")
+    lake.refuses("FROM v AT BRANCH dev", "USE that reference")
+
+
+def test_prepared_statement_that_reads_no_table_follows_views_and_macros(lake):
+    lake.run("CREATE MACRO m() AS 1", "CREATE VIEW v AS SELECT 10 AS a", "PREPARE p AS SELECT a + m() FROM v")
+    lake.run("CREATE BRANCH dev", "USE BRANCH dev", "CREATE OR REPLACE MACRO m() AS 2")
+    assert lake.run("CREATE OR REPLACE VIEW v AS SELECT 20 AS a", "EXECUTE p").value == "22"
+    assert lake.run("USE BRANCH main", "EXECUTE p").value == "11"

@@ -35,15 +35,18 @@ class Table:
     columns: dict  # By identity.
     rows: dict  # By identity, each with its values by the column's identity.
     version: int = field(default_factory=fresh)
-    # One mark for each time that its files were swapped wholesale: by OPTIMIZE, ROLLBACK TABLE or ON CONFLICT.
+    # One mark for each time that its files were swapped wholesale: by OPTIMIZE, ON CONFLICT or, if negative,
+    # ROLLBACK TABLE.
     swaps: frozenset = frozenset()
+    dropped: frozenset = frozenset()  # The columns that it once had.
     doubt: str = ""  # In a base that is itself a merge: "may" or "must", if that merge may or must fail.
 
     def changed(self, **changes):
-        return replace(self, version=fresh(), **changes)
+        dropped = self.dropped | (self.columns.keys() - changes.get("columns", self.columns).keys())
+        return replace(self, version=fresh(), dropped=dropped, **changes)
 
-    def swapped(self):
-        return replace(self, swaps=self.swaps | {fresh()})
+    def swapped(self, is_rollback=False):
+        return replace(self, swaps=self.swaps | {-fresh() if is_rollback else fresh()})
 
     def values(self, row):
         return {key: row.get(key, column.default) for key, column in self.columns.items()}
@@ -87,7 +90,7 @@ def merge_columns(base, ours, theirs):
     merged = {key: merge_column(base.get(key), ours.get(key), theirs.get(key)) for key in ours | theirs}
     merged = {key: column for key, column in merged.items() if column}
     names = {column.name for column in merged.values()}
-    if narrows(ours, merged) or narrows(theirs, merged) or len(names) < len(merged):
+    if len(names) < len(merged):
         raise Conflict
     return merged
 
@@ -114,12 +117,21 @@ def merge_table(base, ours, theirs):
     columns = merge_columns(base.columns, ours.columns, theirs.columns)
     # Whether a swap of files clashes with anything but an append depends on the files, so either outcome is allowed.
     may_fail = bool(doubt) or all(swapped) or (swapped[0] and lost[1]) or (swapped[1] and lost[0])
+    may_fail = may_fail or min((ours.swaps | theirs.swaps) - base.swaps, default=0) < 0
     for side, is_swapped in zip((ours, theirs), swapped, strict=True):
+        if narrows(side.columns, columns):
+            if side.rows.keys() != base.rows.keys():
+                raise Conflict
+            may_fail = True
+        # It lacks a column that it dropped, and that an earlier merge kept on the other side.
+        is_written = is_swapped or side.rows.keys() - base.rows.keys()
+        may_fail = may_fail or (is_written and (columns.keys() - side.columns.keys()) & base.dropped)
         if side.columns.keys() - columns.keys():  # The other side dropped a column, which new rows would lose.
             if side.rows.keys() - base.rows.keys() and not is_swapped:
                 raise Conflict
             may_fail = may_fail or is_swapped
-    return Table(name, columns, rows, swaps=ours.swaps | theirs.swaps), may_fail
+    dropped = (ours.dropped | theirs.dropped | ours.columns.keys() | theirs.columns.keys()) - columns.keys()
+    return Table(name, columns, rows, swaps=ours.swaps | theirs.swaps, dropped=frozenset(dropped)), may_fail
 
 
 def merge_tables(base, ours, theirs):
@@ -354,7 +366,9 @@ class History:
                 # ON CONFLICT can undo a widening, and then the rows of before may not fit.
                 assert narrows(commit.tables[key].columns, table.columns) and "may not fit" in str(refusal)
                 return
-        self.record(branch, head.tables | {key: table.changed(rows=commit.tables[key].rows).swapped()})
+        self.record(
+            branch, head.tables | {key: table.changed(rows=commit.tables[key].rows).swapped(commit is not head)}
+        )
 
     def merge(self, source=None, target=None):
         target = target or self.pick(self.branches)

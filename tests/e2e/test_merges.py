@@ -97,7 +97,7 @@ CONFLICTS = [
         "ALTER TABLE t ADD x DOUBLE DEFAULT random()",
         APPEND,
         "main.t",
-        "one side added x and wrote its default into each",
+        "x, which was added by writing its default",
     ),
     ("ALTER TABLE t DROP a", "UPDATE t SET a = 1", "main.t", "dropped the column a while the other wrote rows with it"),
     ("DROP TABLE t", APPEND, "main.t", DROPPED),
@@ -253,3 +253,44 @@ def test_rows_that_both_sides_bring_back_are_not_doubled(lake, then):
     diverge(lake, f"{rollback}; {then}", rollback)
     lake.run("MERGE BRANCH dev ON CONFLICT DISCARD")
     assert ids(lake) == [1, 2]
+
+
+def first_snapshot(lake):
+    return lake.run("SELECT snapshot_id FROM table_history('t') ORDER BY made_current_at LIMIT 1").value
+
+
+@pytest.mark.parametrize(
+    "rewrite", ["OPTIMIZE TABLE t AT BRANCH dev (MIN_INPUT_FILES = 2)", "UPDATE t AT BRANCH dev SET a = 0"]
+)
+def test_column_that_a_discard_kept_never_loses_its_values(lake, rewrite):
+    lake.run("CREATE TABLE t AS SELECT 1 AS a, [10] AS c", "INSERT INTO t VALUES (2, [20])", "CREATE BRANCH dev")
+    lake.run("ALTER TABLE t AT BRANCH dev DROP c", "INSERT INTO t VALUES (3, [30])")
+    lake.run("MERGE BRANCH dev ON CONFLICT DISCARD", rewrite)
+    lake.refuses("MERGE BRANCH dev", "kept the column c")
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        "CREATE BRANCH dev; TRUNCATE t AT BRANCH dev; UPDATE t SET v = 1; MERGE BRANCH dev ON CONFLICT DISCARD",
+        "TRUNCATE t; CREATE BRANCH dev; CREATE OR REPLACE TABLE t (z INTEGER); ROLLBACK TABLE t TO {}; UPDATE t SET v = 1",
+    ],
+)
+def test_rows_that_a_rollback_brings_back_never_count_twice(lake, history):
+    lake.run("CREATE TABLE t AS SELECT 1 AS id, 0 AS v")
+    snapshot = f"SNAPSHOT {first_snapshot(lake)}"
+    lake.run(*history.format(snapshot).split("; "), f"ROLLBACK TABLE t AT BRANCH dev TO {snapshot}")
+    lake.refuses("MERGE BRANCH dev", "rolled it back")
+
+
+def test_mistake_that_was_rolled_back_since_the_fork_is_no_obstacle(lake):
+    lake.run("CREATE TABLE t AS SELECT 1 AS a", "CREATE BRANCH dev", "INSERT INTO t AT BRANCH dev VALUES (2)")
+    lake.run("TRUNCATE t", f"ROLLBACK TABLE t TO SNAPSHOT {first_snapshot(lake)}", "INSERT INTO t VALUES (3)")
+    assert lake.run("MERGE BRANCH dev", "SELECT list(a ORDER BY a) FROM t").value == "[1, 2, 3]"
+
+
+def test_compaction_merges_into_a_side_that_changed_only_columns(lake):
+    lake.run("CREATE TABLE t AS FROM range(2) r(a)", "INSERT INTO t VALUES (2)", "CREATE BRANCH dev")
+    lake.run("ALTER TABLE t ADD b INTEGER", "OPTIMIZE TABLE t AT BRANCH dev (MIN_INPUT_FILES = 2)", "MERGE BRANCH dev")
+    lake.run("DELETE FROM t AT BRANCH dev WHERE a = 1", "MERGE BRANCH dev")
+    assert lake.run("SELECT list(a ORDER BY a) FROM t").value == "[0, 2]"

@@ -60,7 +60,7 @@ TEST_F(History, MergeBasesAreTheLatestCommonCommitsAndAreRetained) {
     const std::vector<ObjectId> bases = MergeBases(catalog, {ours}, theirs);
     ASSERT_EQ(Commits(bases.begin(), bases.end()), LatestInCommon(ours, theirs)) << "step " << step;
     ASSERT_TRUE(std::ranges::all_of(bases, [&](const ObjectId& id) { return retained.contains(id); }));
-    ASSERT_LE(retained.size(), 15);
+    ASSERT_LE(retained.size(), 10 + (ancestors.size() / 4));
     ASSERT_EQ(Log(catalog, ours).size(), ancestors[ours].size());
     crosswise += bases.size() > 1 ? 1 : 0;
   }

@@ -55,7 +55,9 @@ TEST_F(CatalogTest, StatesAreImmutableAndCommitsAtomic) {
 
 TEST_F(CatalogTest, TheLoserOfARaceTriesAgainOnTheNewHead) {
   Catalog first = Open();
-  Catalog second = Open();
+  // It does not wait for its turn, as a writer would not who found the first one stuck.
+  Pins own_pins(File().replace_filename("other-pins"));
+  Catalog second(OpenSqliteStore(File()), own_pins, "tester");
   int rounds = 0;
   first.Commit(kMainBranch, [&](const State& head) {
     if (++rounds == 1) second.Commit(kMainBranch, Increment);

@@ -52,12 +52,11 @@ std::string Mangled(Dice& dice) {
       "SHOW TABLES AT BRANCH b IN lake . s LIKE 'x%'",
       "SHOW CREATE VIEW s . v AT TAG t",
       "SHOW DIFF main TAG v1",
-      "OPTIMIZE TABLE t REWRITE DATA FOR PARTITIONS a IN ( 1 ) ( TARGET_FILE_SIZE_MB = 999999999 , MIN_INPUT_FILES = 2 "
-      ")",
+      "OPTIMIZE TABLE t FOR PARTITIONS a IN ( 1 ) ( TARGET_FILE_SIZE_MB = 999999999 , MIN_INPUT_FILES = 2 )",
       "ROLLBACK TABLE t TO SNAPSHOT '12'",
       "VACUUM CATALOG lake OLDER_THAN = '2024-01-01' RETAIN_LAST 3 DRY RUN",
-      "UPDATE lake . s . t AT BRANCH b SET a = 1 FROM u AT TIMESTAMP '2024-01-01' AS x ( c ) , TABLE ( f ( 1 ) ) AT "
-      "TAG t",
+      "UPDATE lake . s . t AT BRANCH b SET a = 1 FROM u AT TIMESTAMP '2024-01-01' AS x ( c )",
+      "WITH c AS ( TABLE t AT now ( ) - INTERVAL 1 DAY ) FROM c , TABLE ( f ( 1 ) ) AT TAG t",
       "EXPLAIN ANALYZE CREATE TABLE t AT BRANCH b PARTITION BY ( bucket ( 4 , a ) ) AS DESCRIBE t AT SNAPSHOT 1",
       "ALTER VIEW v AT TAG t CREATE AGGREGATE REFLECTION r USING DIMENSIONS ( a BY DAY ) MEASURES ( b ( SUM ) )"};
   const auto words_of_one = [&] {

@@ -34,7 +34,7 @@ void ChangeColumns(ClientContext& context, const catalog::Content& dataset, Alte
   iceberg::TableMetadata after = AlterColumns(context, *table, info, reserve);
   if (after.schema.id == before.schema.id && after.properties == before.properties) return;
   if (const iceberg::Field& last = after.schema.columns.back();
-      adds && PropertyOf(after, iceberg::kFilledProperty, last.id) != nullptr) {
+      adds && PropertyOf(after, kFilledProperty, last.id) != nullptr) {
     statement.follow_up = std::format("UPDATE {} SET {} = DEFAULT", QualifiedName(dataset), QuoteName(last.name));
   }
   transaction.PutVersion(transaction.InUse(), dataset.Key(),

@@ -10,6 +10,7 @@ namespace {
 
 void NoteNames(StatementState& statement, const string& reference, const string& sql) {
   for (sql::Cursor cursor(sql); cursor.token().kind != sql::Token::Kind::kEnd; cursor.Take()) {
+    statement.has_foreign_time_travel |= cursor.SeesAny("AT (");
     if (cursor.token().IsName()) statement.foreign_names[Lowercase(cursor.token().Name())].insert(reference);
   }
 }
@@ -28,6 +29,16 @@ void NoteDataset(ClientContext& context, const Found& dataset, const CatalogEntr
   for (const ColumnDefinition& column : entry.Cast<TableCatalogEntry>().GetColumns().Logical()) {
     if (column.HasDefaultValue()) NoteNames(statement, dataset.reference, column.DefaultValue().ToString());
   }
+}
+
+void CheckRelativeVersion(ClientContext& context, const VersionedName& table) {
+  if (table.version.IsDefault() || !table.version.name.empty()) return;
+  const StatementState& statement = CurrentStatement(context);
+  if (!statement.has_foreign_time_travel || !statement.foreign_names.contains(Lowercase(table.name))) return;
+  throw BinderException(
+      "A view of another reference reads %s at a time or a snapshot. USE that reference first, or have the view name "
+      "it, as in AT BRANCH b AS OF '...'",
+      table.name);
 }
 
 Found FindCallee(ClientContext& context, const string& key, const string& name) {

@@ -94,6 +94,7 @@ optional_ptr<CatalogEntry> SchemaEntry::LookupEntry(CatalogTransaction transacti
   if (IsSystem()) return kind == ContentKind::kTable ? FindSystemTable(context, wanted) : nullptr;
   const string key = KeyOf(*kind, name, wanted.name);
   const bool is_dataset = kind == ContentKind::kTable || kind == ContentKind::kView;
+  if (is_dataset) CheckRelativeVersion(context, wanted);
   const Found found = is_dataset ? Find(context, wanted.version, key) : FindCallee(context, key, wanted.name);
   if (!found.content && !wanted.version.IsDefault())
     CurrentStatement(context).missing[lookup.GetEntryName()] =

@@ -56,6 +56,7 @@ struct StatementState {
 
   /// Each name in the definitions that are bound at other references than the one in use, with those references.
   std::map<std::string, std::set<std::string>> foreign_names;
+  bool has_foreign_time_travel = false;        ///< One of those definitions has a version of its own.
   std::map<std::string, std::string> missing;  ///< By name, where it was looked for in vain, if not in the usual place.
   int64_t versions_named = 0;
   std::map<std::pair<std::string, int64_t>, std::string> commits_as_of;  ///< By head and time.

@@ -208,10 +208,8 @@ shared_ptr<BlockColumn> BlockReader::Unstored(idx_t rows, const ColumnIndex& wan
   if (initial.GetType().InternalType() == PhysicalType::VARCHAR)
     return make_shared_ptr<BlockColumn>(initial, std::vector<uint32_t>(rows));
   Vector values(initial.GetType(), rows);
-  SelectionVector first(rows);
-  std::fill_n(first.data(), rows, 0);
-  initial.Flatten(1);
-  VectorOperations::Copy(initial, values, first, 1, 0, 0, rows);
+  for (idx_t first = 0; first < rows; first += STANDARD_VECTOR_SIZE)
+    VectorOperations::Copy(initial, values, std::min<idx_t>(STANDARD_VECTOR_SIZE, rows - first), 0, first);
   return make_shared_ptr<BlockColumn>(std::move(values), rows, wanted);
 }
 

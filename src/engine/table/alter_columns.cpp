@@ -38,6 +38,21 @@ string ToIcebergJson(const Value& stored) {
   return nlohmann::json(text).dump();
 }
 
+/// Whether all engines can read files that were written with one type as the other.
+bool Widens(const LogicalType& from, const LogicalType& to) {
+  if (from.IsIntegral() && to.IsIntegral()) {
+    const bool holds_all =
+        GetTypeIdSize(to.InternalType()) > GetTypeIdSize(from.InternalType()) && (to.IsSigned() || from.IsUnsigned());
+    return holds_all &&
+           (ToIceberg(from, "").kind == TypeKind::kDecimal) == (ToIceberg(to, "").kind == TypeKind::kDecimal);
+  }
+  if (from.id() == LogicalTypeId::DECIMAL && to.id() == LogicalTypeId::DECIMAL) {
+    return DecimalType::GetScale(from) == DecimalType::GetScale(to) &&
+           DecimalType::GetWidth(from) < DecimalType::GetWidth(to);
+  }
+  return from.id() == LogicalTypeId::FLOAT && to.id() == LogicalTypeId::DOUBLE;
+}
+
 /// Whether the USING of a change of type is only the cast that DuckDB puts there by itself.
 bool IsPlainCast(Binder& binder, ChangeColumnTypeInfo& info) {
   if (info.expression->GetExpressionClass() != ExpressionClass::CAST) return false;
@@ -89,6 +104,7 @@ class ColumnAlterer {
         std::ranges::count(next_.sort_order, id) > 0)
       throw CatalogException("Cannot drop %s, as %s is partitioned or sorted by it", info.removed_column, name_);
     for (const auto& [property, value] : next_.PropertiesOf(id)) next_.properties.erase(property);
+    next_.properties[iceberg::PropertyName(iceberg::kDroppedProperty, id)] = "true";
     SetSketch(next_, id, std::nullopt);
     std::erase_if(columns_, [&](const iceberg::Field& each) { return each.id == id; });
   }
@@ -161,7 +177,7 @@ class ColumnAlterer {
         return;
       }
     }
-    next_.properties[iceberg::PropertyName(iceberg::kFilledProperty, field.id)] = "true";
+    next_.properties[iceberg::PropertyName(kFilledProperty, field.id)] = "true";
   }
 
   ClientContext& context_;
@@ -191,18 +207,17 @@ iceberg::TableMetadata AlterColumns(ClientContext& context, const LakeTable& tab
   return std::move(alterer).Finish();
 }
 
-bool Widens(const LogicalType& from, const LogicalType& to) {
-  if (from.IsIntegral() && to.IsIntegral()) {
-    const bool holds_all =
-        GetTypeIdSize(to.InternalType()) > GetTypeIdSize(from.InternalType()) && (to.IsSigned() || from.IsUnsigned());
-    return holds_all &&
-           (ToIceberg(from, "").kind == TypeKind::kDecimal) == (ToIceberg(to, "").kind == TypeKind::kDecimal);
+std::optional<string> Misfit(const iceberg::TableMetadata& columns, const iceberg::TableMetadata& rows) {
+  for (const iceberg::Field& column : columns.schema.columns) {
+    const iceberg::Field* there = rows.schema.Find(column.id);
+    if (there != nullptr && Widens(TypeOf(columns, column), TypeOf(rows, *there)))
+      return std::format("the column {}, which has a wider type there", column.name);
+    if (column.required && (there == nullptr || !there->required))
+      return std::format("the column {}, which may be NULL there", column.name);
+    if (there == nullptr && PropertyOf(columns, kFilledProperty, column.id) != nullptr)
+      return std::format("the column {}, which was added by writing its default into each row", column.name);
   }
-  if (from.id() == LogicalTypeId::DECIMAL && to.id() == LogicalTypeId::DECIMAL) {
-    return DecimalType::GetScale(from) == DecimalType::GetScale(to) &&
-           DecimalType::GetWidth(from) < DecimalType::GetWidth(to);
-  }
-  return from.id() == LogicalTypeId::FLOAT && to.id() == LogicalTypeId::DOUBLE;
+  return std::nullopt;
 }
 
 }  // namespace mirrorlake::engine

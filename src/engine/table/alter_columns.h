@@ -10,11 +10,12 @@ namespace mirrorlake::engine {
 using ReserveFieldIds = std::function<int(int count)>;
 
 /// The table's metadata after an ALTER TABLE of its columns. No data file has to change. A new column whose default
-/// must be computed for each row is left NULL, and has the property `iceberg::kFilledProperty`.
+/// must be computed for each row is left NULL, and has the property `kFilledProperty`.
 iceberg::TableMetadata AlterColumns(ClientContext& context, const LakeTable& table, AlterTableInfo& info,
                                     const ReserveFieldIds& reserve);
 
-/// Whether all engines can read files that were written with one type as the other.
-bool Widens(const LogicalType& from, const LogicalType& to);
+/// The column of one version of a table, if any, that the files of another version might not satisfy, and why. Only a
+/// merge or a rollback brings the two together.
+std::optional<string> Misfit(const iceberg::TableMetadata& columns, const iceberg::TableMetadata& rows);
 
 }  // namespace mirrorlake::engine

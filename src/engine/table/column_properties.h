@@ -11,6 +11,8 @@ namespace mirrorlake::engine {
 inline constexpr std::string_view kTypeProperty = "type";
 inline constexpr std::string_view kDefaultProperty = "default";
 inline constexpr std::string_view kInitialProperty = "initial";
+/// A column has it if it was added with a default that had to be written into each row.
+inline constexpr std::string_view kFilledProperty = "filled";
 
 /// Null if there is none.
 const string* PropertyOf(const iceberg::TableMetadata& table, std::string_view kind, FieldId column);

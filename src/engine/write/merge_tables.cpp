@@ -31,17 +31,13 @@ TablePtr MergeTables(ClientContext& context, const LakeTable& base, const LakeTa
   if (fork.ours.Folder() != fork.base.Folder() || fork.theirs.Folder() != fork.base.Folder())
     Fail(ErrorKind::kConflict, "one side replaced it while the other changed it");
   iceberg::TableMetadata merged = iceberg::MergeMetadata(fork);
-  for (const iceberg::Field& field : ours.fields()) SetSketch(merged, field.id, std::nullopt);
-  for (const iceberg::Field& field : merged.schema.columns) {
-    SetSketch(merged, field.id, MergedSketch(fork, field.id));
-    // An earlier merge that discarded a widening leaves one side narrower than the base.
-    const LogicalType type = TypeOf(merged, field);
-    for (const iceberg::Table* side : {&fork.ours, &fork.theirs}) {
-      const iceberg::Field* there = side->metadata().schema.Find(field.id);
-      if (there != nullptr && Widens(type, TypeOf(side->metadata(), *there)))
-        Fail(ErrorKind::kConflict, "one side narrowed the column {}", field.name);
-    }
+  for (const iceberg::Table* side : {&fork.ours, &fork.theirs}) {
+    if (side->metadata().Current().id == fork.base.metadata().Current().id) continue;
+    if (const std::optional<string> column = Misfit(merged, side->metadata()))
+      Fail(ErrorKind::kConflict, "the rows that one side changed may not fit {}", *column);
   }
+  for (const iceberg::Field& field : ours.fields()) SetSketch(merged, field.id, std::nullopt);
+  for (const iceberg::Field& field : merged.schema.columns) SetSketch(merged, field.id, MergedSketch(fork, field.id));
   ParquetDeleteFiles deletes(context, ours, staged);
   return std::make_shared<LakeTable>(fork.ours.Next(staged, std::move(merged), iceberg::MergeFiles(fork, deletes)));
 }

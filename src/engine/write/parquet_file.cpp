@@ -41,7 +41,7 @@ void ParquetFile::Append(const EncodedBlock& block) {
   for (const auto& [column, measured] : block.floats) metrics[column] = measured;
   for (idx_t i = 0; i < metrics.size(); ++i) {
     const iceberg::Field& field = table_.fields()[i];
-    if (!field.type.IsNested()) iceberg::Widen(entry_.metrics[field.id], entry_.rows, metrics[i], group.num_rows);
+    if (!field.type.IsNested()) iceberg::Extend(entry_.metrics[field.id], entry_.rows, metrics[i], group.num_rows);
   }
   entry_.rows += group.num_rows;
 }
