@@ -107,7 +107,11 @@ Compacted Session::Optimize(const catalog::Content& table, const iceberg::Compac
     if (changes.files.IsEmpty()) return compacted;
     parts_->Inspect([&] {
       LakeTransaction& transaction = LakeTransaction::Of(parts_->context);
-      transaction.PutVersion(transaction.InUse(), table.Key(), before->With(changes, transaction.staged()));
+      const TablePtr after = before->With(changes, transaction.staged());
+      if (after->iceberg().rows() != stored.rows())
+        Fail(ErrorKind::kCorrupt, "{} has other rows than its metadata counts, so nothing was changed",
+             table.FullName());
+      transaction.PutVersion(transaction.InUse(), table.Key(), after);
     });
     atomically.Commit();
     return compacted;
