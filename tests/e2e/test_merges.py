@@ -273,7 +273,7 @@ def test_column_that_a_discard_kept_never_loses_its_values(lake, rewrite):
     "history",
     [
         "CREATE BRANCH dev; TRUNCATE t AT BRANCH dev; UPDATE t SET v = 1; MERGE BRANCH dev ON CONFLICT DISCARD",
-        "TRUNCATE t; CREATE BRANCH dev; CREATE OR REPLACE TABLE t (z INTEGER); ROLLBACK TABLE t TO {}; UPDATE t SET v = 1",
+        "TRUNCATE t; CREATE BRANCH dev; CREATE OR REPLACE TABLE t (z INT); ROLLBACK TABLE t TO {}; UPDATE t SET v = 1",
     ],
 )
 def test_rows_that_a_rollback_brings_back_never_count_twice(lake, history):
