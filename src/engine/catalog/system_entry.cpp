@@ -148,8 +148,8 @@ unique_ptr<GlobalTableFunctionState> MakeRows(ClientContext& context, TableFunct
   return state;
 }
 
-TableFunction Scanner(const string& name, vector<LogicalType> arguments) {
-  TableFunction scan(name, std::move(arguments), Scan);
+TableFunction Scanner(const string& name, const vector<LogicalType>& arguments) {
+  TableFunction scan(name, arguments, Scan);
   CopyableScan::Support(scan);
   scan.init_global = MakeRows;
   // On the thread that holds the transaction.

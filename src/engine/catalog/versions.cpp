@@ -49,8 +49,8 @@ Found FindSnapshot(LakeTransaction& transaction, const catalog::State& head, con
 
 VersionedName VersionedName::Of(const string& written, optional_ptr<BoundAtClause> at) {
   return WithDuckErrors([&] {
-    auto [name, version] = sql::SplitName(written);
-    return VersionedName{std::move(name), at ? VersionOf(*at) : std::move(version)};
+    sql::VersionedName split = sql::SplitName(written);
+    return VersionedName{std::move(split.name), at ? VersionOf(*at) : std::move(split.version)};
   });
 }
 

@@ -146,7 +146,7 @@ shared_ptr<DeletedRows> BlockReader::Deleted(std::span<const iceberg::DataFile* 
     }
     if (!std::is_sorted(positions.begin() + earlier, positions.end()))
       throw IOException("Cannot read %s: its positions are out of order", index->path);
-    std::inplace_merge(positions.begin(), positions.begin() + earlier, positions.end());
+    std::ranges::inplace_merge(positions, positions.begin() + earlier);
   }
   Offer(key, deleted);
   return deleted;
