@@ -37,6 +37,27 @@ Column MergeColumn(const Fork& fork, const Field& field) {
   return *column;
 }
 
+/// The files of the manifests that `other` lacks.
+Files FilesOutside(const Table& table, const Table& other) {
+  std::unordered_set<std::string_view> shared;
+  for (const auto& manifest : other.manifests()) shared.insert(manifest->entry().path);
+  Files files;
+  for (const auto& manifest : table.manifests()) {
+    if (shared.contains(manifest->entry().path)) continue;
+    for (const DataFile& file : manifest->files()) files.push_back(&file);
+  }
+  return files;
+}
+
+/// The files that `after` has and `before` lacks. It reads only the manifests that they do not share.
+Files FilesAdded(const Table& before, const Table& after) {
+  std::unordered_set<std::string_view> old;
+  for (const DataFile* file : FilesOutside(before, after)) old.insert(file->path);
+  Files files = FilesOutside(after, before);
+  std::erase_if(files, [&](const DataFile* file) { return old.contains(file->path); });
+  return files;
+}
+
 bool GainedRows(const Table& base, const Table& side) {
   return !std::ranges::all_of(FilesAdded(base, side), &DataFile::IsDeletes);
 }
@@ -73,18 +94,6 @@ void CheckRollbacks(const Fork& fork) {
                                  std::ranges::any_of(fork.theirs.metadata().properties, reaches_behind_base);
   if (may_have_old_rows && GainedRows(fork.base, fork.ours) && GainedRows(fork.base, fork.theirs))
     Conflict("one side rolled it back to before the two parted, and both have gained rows");
-}
-
-/// The files of the manifests that `other` lacks.
-Files FilesOutside(const Table& table, const Table& other) {
-  std::unordered_set<std::string_view> shared;
-  for (const auto& manifest : other.manifests()) shared.insert(manifest->entry().path);
-  Files files;
-  for (const auto& manifest : table.manifests()) {
-    if (shared.contains(manifest->entry().path)) continue;
-    for (const DataFile& file : manifest->files()) files.push_back(&file);
-  }
-  return files;
 }
 
 /// What one side did to the base's files. Data files are known by their paths.
@@ -134,14 +143,6 @@ Positions RowsToDelete(const Fork& fork, const DataFile& data, const Delta& ours
 }
 
 }  // namespace
-
-Files FilesAdded(const Table& before, const Table& after) {
-  std::unordered_set<std::string_view> old;
-  for (const DataFile* file : FilesOutside(before, after)) old.insert(file->path);
-  Files files = FilesOutside(after, before);
-  std::erase_if(files, [&](const DataFile* file) { return old.contains(file->path); });
-  return files;
-}
 
 TableMetadata MergeMetadata(const Fork& fork) {
   TableMetadata merged = fork.ours.metadata();

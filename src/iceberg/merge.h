@@ -18,7 +18,4 @@ TableMetadata MergeMetadata(const Fork& fork);
 /// What our files need to also have the rows that they added, and to lack those that they deleted.
 FileChanges MergeFiles(const Fork& fork, DeleteFiles& deletes);
 
-/// The files that `after` has and `before` lacks. It reads only the manifests that they do not share.
-Files FilesAdded(const Table& before, const Table& after);
-
 }  // namespace mirrorlake::iceberg

@@ -15,6 +15,8 @@ using catalog::ReferenceKind;
 using catalog::State;
 using Answer = std::unique_ptr<Rows>;
 
+constexpr std::string_view kRefusal = "Branches and tags cannot be changed";
+
 std::string Describe(const catalog::Reference& reference) {
   return std::format("{} {}", NameOf(reference.kind), reference.name);
 }
@@ -30,7 +32,7 @@ class Handler {
   }
 
   Answer operator()(const sql::CreateReference& create) {
-    CheckOutsideTransaction();
+    CheckOutsideTransaction(session_, kRefusal);
     const State from = session_.Resolve(create.from);
     if (catalog_.Create(create.name, create.kind, from))
       return Done(std::format("Created {} {} at commit {}", NameOf(create.kind), create.name, from.reference.commit));
@@ -41,7 +43,7 @@ class Handler {
   }
 
   Answer operator()(const sql::DropReference& drop) {
-    CheckOutsideTransaction();
+    CheckOutsideTransaction(session_, kRefusal);
     while (!drop.if_exists || catalog_.store().GetReference(drop.name)) {
       const State state = catalog_.Read(drop.name, drop.kind);
       const catalog::Reference& reference = state.reference;
@@ -58,7 +60,7 @@ class Handler {
   }
 
   Answer operator()(const sql::AssignReference& assign) {
-    CheckOutsideTransaction();
+    CheckOutsideTransaction(session_, kRefusal);
     const State to = session_.Resolve(assign.to);
     while (true) {
       const State from = catalog_.Read(assign.name, assign.kind);
@@ -69,7 +71,7 @@ class Handler {
   }
 
   Answer operator()(const sql::MergeBranch& merge) {
-    CheckOutsideTransaction();
+    CheckOutsideTransaction(session_, kRefusal);
     const State source = catalog_.Read(merge.source);
     const std::string target = merge.target.value_or(session_.reference());
     const std::string subject = std::format("{} into {}", merge.source, target);
@@ -123,11 +125,6 @@ class Handler {
   }
 
  private:
-  void CheckOutsideTransaction() const {
-    if (session_.InTransaction())
-      Fail(ErrorKind::kInvalid, "Branches and tags cannot be changed inside a transaction; COMMIT or ROLLBACK first");
-  }
-
   /// A row that sums it up, and one for each conflict.
   static Answer MergeReport(const std::optional<catalog::Merged>& merged, const std::string& subject, bool is_dry_run) {
     constexpr std::array kStatuses = {"CONFLICT", "OVERWRITTEN", "DISCARDED"};

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lake/definition.h"
+#include "lake/statement_context.h"
 
 namespace mirrorlake::lake {
 namespace {
@@ -54,9 +55,7 @@ std::string UnstableNotice(const std::string& name, const engine::Binding& bindi
 
 std::string Reflections::Run(const sql::ReflectionStatement& statement, catalog::Job& job,
                              std::vector<std::string>& notices) {
-  if (session_.InTransaction()) {
-    Fail(ErrorKind::kInvalid, "Reflections cannot be changed inside a transaction; COMMIT or ROLLBACK first");
-  }
+  CheckOutsideTransaction(session_, "Reflections cannot be changed");
   const catalog::ContentPtr dataset = session_.FindDataset(statement.dataset);
   return std::visit([&](const auto& action) { return Apply(action, Task{*dataset, job, notices}); }, statement.action);
 }

@@ -5,6 +5,11 @@
 
 namespace mirrorlake::lake {
 
+/// `refusal` says what cannot be done, as in "Reflections cannot be changed".
+inline void CheckOutsideTransaction(const engine::Session& session, std::string_view refusal) {
+  if (session.InTransaction()) Fail(ErrorKind::kInvalid, "{} inside a transaction; COMMIT or ROLLBACK first", refusal);
+}
+
 /// Has a session use the reference that a statement names, if it names any, for as long as this object lives.
 class StatementContext {
  public:

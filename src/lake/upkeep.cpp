@@ -51,9 +51,7 @@ struct Handler {
 
 void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session,
                         const sql::UpkeepStatement& statement, Result& result) {
-  if (session.InTransaction())
-    Fail(ErrorKind::kInvalid,
-         "OPTIMIZE, ROLLBACK TABLE and VACUUM cannot run inside a transaction; COMMIT or ROLLBACK first");
+  CheckOutsideTransaction(session, "OPTIMIZE, ROLLBACK TABLE and VACUUM cannot run");
   result.rows = std::visit(Handler{root, catalog, session, result}, statement);
 }
 
