@@ -99,3 +99,12 @@ def test_footer_gives_time_reflection_and_share_skipped(shop, open_terminal):
     terminal.expect(r"(?=[^\n]*\d ?m?s\b)[^\n]*daily")
     terminal.enter("SELECT sum(i) FROM halves WHERE half = 1;")
     terminal.expect(r"\b50(\.0+)? ?%")
+
+
+def test_prompt_shows_the_reference_in_use(lake, open_terminal):
+    lake.run("CREATE BRANCH etl/daily", "CREATE TAG v1")
+    terminal = open_terminal()
+    terminal.expect("lake@main> ")
+    for kind, name in [("BRANCH", "etl/daily"), ("TAG", "v1")]:
+        terminal.enter(f"USE {kind} {name};")
+        terminal.expect(f"lake@{name}> ")
