@@ -5,22 +5,36 @@ import platform
 import sys
 from importlib.metadata import version
 
-from . import b1_dashboard, b2_star, b3_tpch, b5_planning, b9_branches, b11_startup, memory, row_changes
+from . import (
+    b1_dashboard,
+    b2_star,
+    b3_tpch,
+    b4_skipping,
+    b5_planning,
+    b9_branches,
+    b11_startup,
+    memory,
+    row_changes,
+    skipping_flights,
+)
 from .duckdb_peer import THREADS
 from .errors import BenchmarkError
 from .options import Options
 from .paths import MIRRORLAKE
 from .report import Report
+from .skipping import LAYOUTS
 
 BENCHMARKS = {
     "B1": b1_dashboard.run,
     "B2": b2_star.run,
     "B3": b3_tpch.run,
+    "B4": b4_skipping.run,
     "B5": b5_planning.run,
     "B9": b9_branches.run,
     "B11": b11_startup.run,
     "changes": row_changes.run,
     "memory": memory.run,
+    "skipping-flights": skipping_flights.run,
 }
 
 
@@ -30,6 +44,13 @@ def main() -> None:
     parser.add_argument("--scale", nargs="+", type=float, default=[1, 10], help="TPC-H scale factors (default: 1 10)")
     parser.add_argument("--repeats", type=int, help="timed runs of each query (default: by benchmark and scale)")
     parser.add_argument("--seed", type=int, default=1, help="for the queries' parameters (default: 1)")
+    parser.add_argument(
+        "--layouts",
+        nargs="+",
+        choices=LAYOUTS,
+        default=list(LAYOUTS),
+        help="for B4 and skipping-flights (default: all)",
+    )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark is named {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
@@ -38,7 +59,7 @@ def main() -> None:
     if not MIRRORLAKE.is_file():
         sys.exit(f"{MIRRORLAKE} is missing; run `make build`")
 
-    options = Options(arguments.scale, arguments.repeats, arguments.seed)
+    options = Options(arguments.scale, arguments.repeats, arguments.seed, arguments.layouts)
     peers = ", ".join(f"{package} {version(package)}" for package in ("duckdb", "duckdb-cli", "chdb"))
     print(f"{platform.machine()}, {THREADS} threads, seed {options.seed}; {peers}")
     report = Report()

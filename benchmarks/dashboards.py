@@ -11,6 +11,7 @@ from .data import Dataset, literal, load_statement
 from .timing import BY_HAND, CLICKHOUSE, Query, Workload
 
 REFLECTION = "dashboard"
+HUBS = ("ATL", "BOS", "DEN", "DFW", "DTW", "LAS", "LAX", "MSP", "ORD", "PHX", "SEA", "SFO")
 
 
 class Term(NamedTuple):
@@ -82,7 +83,7 @@ class Dashboard:
         return Query(panel.name, fill(**plain), {BY_HAND: fill(**by_hand), CLICKHOUSE: fill(**clickhouse)})
 
 
-def _period(draw: random.Random, first: date, last: date, shortest: int, longest: int) -> tuple[str, str]:
+def period(draw: random.Random, first: date, last: date, shortest: int, longest: int) -> tuple[str, str]:
     days = draw.randint(shortest, longest)
     start = first + timedelta(draw.randint(0, (last - first).days - days))
     return f"DATE '{start}'", f"DATE '{start + timedelta(days)}'"
@@ -90,7 +91,7 @@ def _period(draw: random.Random, first: date, last: date, shortest: int, longest
 
 def _shipping_parameters(draw: random.Random) -> dict[str, object]:
     def shipped(shortest: int, longest: int) -> str:
-        start, end = _period(draw, date(1992, 2, 1), date(1998, 11, 1), shortest, longest)
+        start, end = period(draw, date(1992, 2, 1), date(1998, 11, 1), shortest, longest)
         return f"l_shipdate >= {start} AND l_shipdate < {end}"
 
     modes = draw.sample(["AIR", "FOB", "MAIL", "RAIL", "REG AIR", "SHIP", "TRUCK"], 3)
@@ -221,8 +222,8 @@ REVENUE = Dashboard(
 
 
 def _flight_parameters(draw: random.Random) -> dict[str, object]:
-    hubs = draw.sample(["ATL", "BOS", "DEN", "DFW", "DTW", "LAS", "LAX", "MSP", "ORD", "PHX", "SEA", "SFO"], 4)
-    start, end = _period(draw, date(2001, 1, 1), date(2001, 7, 1), 28, 120)
+    hubs = draw.sample(HUBS, 4)
+    start, end = period(draw, date(2001, 1, 1), date(2001, 7, 1), 28, 120)
     return {"start": start, "end": end, "hub": repr(hubs[0]), "hubs": ", ".join(map(repr, hubs))}
 
 

@@ -29,8 +29,12 @@ def literal(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
 
 
-def load_statement(table: str, file: Path) -> str:
-    return f"CREATE TABLE {table} AS FROM {literal(file)}"
+def load_statement(table: str, file: Path, layout: str = "") -> str:
+    return f"CREATE TABLE {table}{layout and ' '}{layout} AS FROM {literal(file)}"
+
+
+def view_statement(table: str, file: Path) -> str:
+    return f"CREATE VIEW {table} AS FROM {literal(file)}"
 
 
 def tpch(scale: float) -> Dataset:

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from .answers import Rows, from_csv
-from .data import Dataset, literal, load_statement
+from .data import Dataset, literal, load_statement, view_statement
 from .errors import BenchmarkError
 from .paths import CACHE, cached
 
@@ -56,7 +56,9 @@ def on_native_tables(dataset: Dataset) -> DuckDB:
 def on_database(dataset: Dataset, name: str, statements: list[str]) -> DuckDB:
     """A database in DuckDB's own storage, which `statements` fill."""
     recipe = (duckdb.__version__, dataset.fingerprint, statements)
-    folder = cached(f"{dataset.name}/{name}", recipe, lambda folder: _create(folder / f"{name}.duckdb", statements))
+    folder = cached(
+        f"{dataset.name}/{name}", recipe, lambda folder: create_database(folder / f"{name}.duckdb", statements)
+    )
     return DuckDB(folder / f"{name}.duckdb", read_only=True)
 
 
@@ -71,13 +73,13 @@ def _parquet_views(dataset: Dataset) -> Path:
         statements = []
         for table, source in dataset.files.items():
             file = folder / f"{table}.parquet"
-            statements += [copy_statement(source, file), f"CREATE VIEW {table} AS FROM {literal(file)}"]
-        _create(folder / "views.duckdb", statements)
+            statements += [copy_statement(source, file), view_statement(table, file)]
+        create_database(folder / "views.duckdb", statements)
 
     return cached(f"{dataset.name}/parquet", (duckdb.__version__, dataset.fingerprint), build) / "views.duckdb"
 
 
-def _create(database: Path, statements: list[str]) -> None:
+def create_database(database: Path, statements: list[str]) -> None:
     with closing(DuckDB(database)) as connection:
         for statement in statements:
             connection.run(statement)

@@ -11,9 +11,10 @@ from .options import Options
 from .paths import scratch
 from .report import Report, Target
 from .shell import Shell
-from .timing import OURS, Query, Timings
+from .timing import OURS, Query, Timings, time_statements
 
 LIMIT = "2GB"
+SET_LIMIT = f"SET memory_limit = '{LIMIT}'"
 # The sort does not fit in the limit at SF10.
 CREATE_RAW = (
     "ALTER TABLE lineitem CREATE RAW REFLECTION by_date USING DISPLAY"
@@ -24,9 +25,18 @@ CREATE_RAW = (
 
 def run(options: Options, report: Report) -> None:
     seconds = {scale: _steps(data.tpch(scale), options.seed, report) for scale in options.scales}
+    report_growth("memory", seconds, report)
+
+
+def report_peak(resident_bytes: int, report: Report) -> None:
+    report.figure(f"peak resident size, limit {LIMIT}", resident_bytes / 1e9, Target.at_most(3), unit=" GB")
+
+
+def report_growth(title: str, seconds: dict[float, dict[str, float]], report: Report) -> None:
+    """From each scale to its tenfold. `seconds` is by scale and step."""
     for small, large in combinations(sorted(seconds), 2):
         if math.isclose(large, 10 * small):
-            report.section(f"memory SF{small:g} to {large:g}")
+            report.section(f"{title} SF{small:g} to {large:g}")
             for step, before in seconds[small].items():
                 report.figure(f"growth: {step}", seconds[large][step] / before, Target.at_most(12))
 
@@ -36,25 +46,18 @@ def _steps(dataset: data.Dataset, seed: int, report: Report) -> dict[str, float]
     report.section(f"memory {dataset.name}")
     loads = [data.load_statement(table, file) for table, file in dataset.files.items()]
     with scratch() as folder, closing(Shell(folder / "lake")) as shell:
-        shell.run(f"SET memory_limit = '{LIMIT}'")
-        seconds = {"load": _statements(shell, loads)}
+        shell.run(SET_LIMIT)
+        seconds = {"load": time_statements(shell, loads)}
         seconds["22 TPC-H queries"] = _queries(shell, dataset, tpch.workload(dataset, seed).next_round())
-        seconds["aggregation reflection"] = _statements(shell, SHIPPING.reflection_statements)
-        seconds["sorted raw reflection"] = _statements(shell, [CREATE_RAW])
+        seconds["aggregation reflection"] = time_statements(shell, SHIPPING.reflection_statements)
+        seconds["sorted raw reflection"] = time_statements(shell, [CREATE_RAW])
         shell.reflections = [REFLECTION]
         seconds["dashboard queries"] = _queries(shell, dataset, SHIPPING.workload(seed).next_round())
         peak = shell.peak_resident_bytes()
     for step, taken in seconds.items():
         print(f"  {step:<40}{taken:>9.2f} s")
-    report.figure(f"peak resident size, limit {LIMIT}", peak / 1e9, Target.at_most(3), unit=" GB")
+    report_peak(peak, report)
     return seconds
-
-
-def _statements(shell: Shell, statements: list[str]) -> float:
-    timings = Timings()
-    for sql in statements:
-        timings.record(sql, OURS, shell, sql)
-    return timings.total(OURS)
 
 
 def _queries(shell: Shell, dataset: data.Dataset, queries: list[Query]) -> float:

@@ -8,6 +8,7 @@ class Options:
     scales: list[float]
     repeats: int | None
     seed: int
+    layouts: list[str]
 
     def rounds(self, scale: float | None, small: int, large: int) -> int:
         """How often to time each query. Unless told, less often from SF10 on, where a round takes long."""

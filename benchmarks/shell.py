@@ -5,11 +5,26 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TypedDict
 
 from .answers import Rows
 from .data import Dataset
 from .errors import BenchmarkError
 from .paths import MIRRORLAKE, cached
+
+
+class Job(TypedDict):
+    id: str
+    reflections: list[str]
+    rows_scanned: int
+    rows_total: int
+
+
+class Answer(TypedDict):
+    """The parts of a report line that the benchmarks read."""
+
+    rows: Rows
+    job: Job
 
 
 class Shell:
@@ -22,9 +37,12 @@ class Shell:
         self._input, self._output = self._process.stdin, self._process.stdout
 
     def run(self, sql: str) -> Rows:
+        return self.answer(sql)["rows"]
+
+    def answer(self, sql: str) -> Answer:
         self._input.write(f"{sql};\n".encode())
         self._input.flush()
-        return _rows(self._output.readline(), sql, self.reflections)
+        return _answer(self._output.readline(), sql, self.reflections)
 
     def peak_resident_bytes(self) -> int:
         # A child's `ru_maxrss` starts from its parent's, which holds the peers' data.
@@ -47,7 +65,7 @@ class ShellProcess:
 
     def run(self, sql: str) -> Rows:
         process = subprocess.run([*self._command, sql], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
-        return _rows(process.stdout, sql, self._reflections)
+        return _answer(process.stdout, sql, self._reflections)["rows"]
 
 
 def prepared_lake(dataset: Dataset, name: str, statements: Sequence[str]) -> Path:
@@ -66,7 +84,7 @@ def _command(lake: Path) -> list[str]:
     return [str(MIRRORLAKE), str(lake), "--format", "report"]
 
 
-def _rows(line: bytes, sql: str, reflections: list[str] | None) -> Rows:
+def _answer(line: bytes, sql: str, reflections: list[str] | None) -> Answer:
     if not line:
         raise BenchmarkError(f"Mirrorlake ended without answering\n{sql}")
     report = json.loads(line)
@@ -74,5 +92,5 @@ def _rows(line: bytes, sql: str, reflections: list[str] | None) -> Rows:
         raise BenchmarkError(f"Mirrorlake failed: {report['error']['message']}, for\n{sql}")
     if reflections is not None and report["job"]["reflections"] != reflections:
         raise BenchmarkError(f"Mirrorlake read {report['job']['reflections']} instead of {reflections}, for\n{sql}")
-    rows: Rows = report["rows"]
-    return rows
+    answer: Answer = report
+    return answer

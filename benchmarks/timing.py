@@ -93,6 +93,18 @@ class Timings:
     def total(self, side: str) -> float:
         return sum(self.median(template, side) for template in self.templates)
 
+    def elapsed(self, side: str) -> float:
+        """The sum of all runs, where `total` counts each template once."""
+        return sum(sum(by_side[side]) for by_side in self._samples.values())
+
+
+def time_statements(engine: Engine, statements: Sequence[str]) -> float:
+    """The seconds that they take together."""
+    timings = Timings()
+    for sql in statements:
+        timings.record(sql, OURS, engine, sql)
+    return timings.elapsed(OURS)
+
 
 def race(sides: Mapping[str, Engine], batches: Sequence[Sequence[Query]]) -> Timings:
     """Each side in turn runs a whole batch; who goes first rotates. Every answer is checked, off the clock."""
