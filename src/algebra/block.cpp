@@ -1,6 +1,7 @@
 #include "algebra/block.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "algebra/implication.h"
 
@@ -61,6 +62,16 @@ bool Block::HasUnstableRows() const {
   };
   return std::ranges::any_of(sources, is_unstable) || AnyUnstable(predicates) || AnyUnstable(having) ||
          (grouping && AnyUnstable(grouping->keys));
+}
+
+Exprs Block::FiltersOn(std::size_t source) const {
+  std::vector<std::size_t> positions(sources.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  std::swap(positions[0], positions[source]);
+  // Without a row of the padded side there may be a padded row instead, which the predicates could let through.
+  Exprs filters = sources[source].left_join_on.value_or(predicates);
+  for (Expr& filter : filters) filter = MoveToSources(filter, positions);
+  return filters;
 }
 
 void Block::SimplifyJoins() {

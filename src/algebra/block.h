@@ -53,6 +53,8 @@ struct Block {
   /// Whether the rows themselves, and not just some outputs, may differ between two readings.
   bool HasUnstableRows() const;
 
+  /// Conjuncts that hold for each row of a source that makes a difference to the block. That source is 0 in them.
+  Exprs FiltersOn(std::size_t source) const;
   /// Turns left joins into inner ones where the predicates reject their padded rows.
   void SimplifyJoins();
 };

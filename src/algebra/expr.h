@@ -132,6 +132,11 @@ void ForEach(Op op, const Expr& expr, const std::function<void(const Expr&)>& vi
 /// For people to read, not for running.
 std::string ToText(const Expr& expr);
 
+/// The name of the call that stands for a parameter of a statement.
+inline constexpr const char* kParameter = "?";
+/// The key of a table's `rowid`.
+inline constexpr std::uint64_t kRowIdKey = ~std::uint64_t{0};
+
 /// A function that the engine provides. From a sum, a count and a NULL of the summed type, it gives just what AVG does.
 inline constexpr const char* kFinishAverage = "finish_avg";
 

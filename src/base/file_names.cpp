@@ -42,6 +42,11 @@ Path FileStamp::NameIn(const Path& folder, std::string_view prefix, std::string_
   return folder / std::format("{}{:08x}{}", stem, static_cast<std::uint32_t>(seal.low), extension);
 }
 
+Path SideFileOf(const Path& file) {
+  const std::optional<FileStamp> stamp = FileStamp::Of(file);
+  return stamp ? stamp->NameIn(file.parent_path(), "", ".bits") : Path();
+}
+
 std::string ReadChecked(FileSystem& files, const Path& file) {
   std::string contents = files.Read(file);
   const std::optional<FileStamp> stamp = FileStamp::Of(file);

@@ -23,6 +23,9 @@ struct FileStamp {
   Path NameIn(const Path& folder, std::string_view prefix, std::string_view extension) const;
 };
 
+/// Where the side file of one of our files is, if it has one. Empty for a file of someone else's.
+Path SideFileOf(const Path& file);
+
 /// Reads a file, and throws `kCorrupt` if its name has a checksum that its contents do not.
 std::string ReadChecked(FileSystem& files, const Path& file);
 

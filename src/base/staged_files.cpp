@@ -36,6 +36,15 @@ Path StagedFiles::Write(const Path& folder, std::string_view prefix, std::string
   return path;
 }
 
+void StagedFiles::WriteBeside(const Path& file, std::string_view contents) {
+  const Path path = SideFileOf(file);
+  {
+    const std::scoped_lock lock(mutex_);
+    paths_.push_back(path);
+  }
+  files_.Write(path, contents);
+}
+
 void StagedFiles::OwnFolder(const Path& folder) {
   const std::scoped_lock lock(mutex_);
   paths_.push_back(folder);

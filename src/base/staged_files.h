@@ -26,6 +26,8 @@ class StagedFiles {
   /// Writes a whole file durably, with its checksum in its name.
   Path Write(const Path& folder, std::string_view prefix, std::string_view extension, std::string_view contents);
 
+  /// Writes, durably, the side file of one that `Create` started.
+  void WriteBeside(const Path& file, std::string_view contents);
   /// Marks a folder as this write's own, to be removed after its files.
   void OwnFolder(const Path& folder);
   void Keep();

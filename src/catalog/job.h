@@ -17,6 +17,12 @@ struct ReflectionUse {
 /// By reflection id.
 using ReflectionUses = std::map<std::string, ReflectionUse>;
 
+/// What the filtered scans of a learned layout read.
+struct LayoutUse {
+  std::int64_t rows_scanned = 0;
+  std::int64_t rows_total = 0;
+};
+
 /// The record of one statement.
 struct Job {
   std::string id;
@@ -37,8 +43,9 @@ struct Job {
   std::int64_t rows_scanned = 0;  ///< The rows of all blocks that were not skipped, before any filter.
   std::int64_t rows_total = 0;    ///< What the same scans would read with no skipping.
   std::int64_t blocks_scanned = 0;
-  std::int64_t blocks_skipped = 0;  ///< Within the files that were opened.
+  std::int64_t blocks_skipped = 0;  ///< Within the files that were opened, or that have bits.
   std::int64_t files_skipped = 0;
+  std::map<std::string, LayoutUse> layouts;  ///< By the layout's id.
 };
 
 }  // namespace mirrorlake::catalog

@@ -36,7 +36,26 @@ static void from_json(const json& in, PartitionTerm& term) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Content, kind, id, schema, name, definition)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, parents, tree, time_us, author, message)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, partition_by, sort_by)
+static void to_json(json& out, const WorkloadClause& clause) {
+  out = {{"warp", clause.is_warp},
+         {"features", clause.features},
+         {"block_rows", clause.block_rows},
+         {"digest", clause.digest}};
+  if (clause.file) out["file"] = *clause.file;
+}
+static void from_json(const json& in, WorkloadClause& clause) {
+  clause = {std::nullopt, in.at("warp"), in.at("features"), in.at("block_rows"), in.at("digest")};
+  if (in.contains("file")) clause.file = in.at("file").get<std::string>();
+}
+static void to_json(json& out, const Layout& layout) {
+  out = {{"partition_by", layout.partition_by}, {"sort_by", layout.sort_by}};
+  if (layout.workload) out["workload"] = *layout.workload;
+}
+static void from_json(const json& in, Layout& layout) {
+  layout = {in.at("partition_by"), in.at("sort_by")};
+  if (in.contains("workload")) layout.workload = in.at("workload").get<WorkloadClause>();
+}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LayoutUse, rows_scanned, rows_total)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, column, by_day)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measure, column, kinds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReflectionDefinition, kind, display, dimensions, measures, layout, target_key,
@@ -45,14 +64,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JoinCount, source, table, rows, unmatched_row
                                    duplicated_key)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, fact, fact_identity.high, fact_identity.low, columns, columns_per_row,
                                    reads_subquery)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Materialization, id, metadata_file, fingerprint, inputs, signature, joins,
-                                   built_from, job_id, created_ms, duration_ms, rows, bytes, damaged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Materialization, id, metadata_file, workload_file, fingerprint, inputs,
+                                                signature, joins, built_from, job_id, created_ms, duration_ms, rows,
+                                                bytes, damaged)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reflection, id, name, dataset_id, dataset_key, definition, enabled, created_ms,
                                    updated_ms, failures, last_failure, materialization)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, id, status, query_type, reference, query, error, submitted_ms, elapsed_ms,
-                                   queried_datasets, reflections, starflake, acceleration_note, rows_returned,
-                                   rows_scanned, rows_total, blocks_scanned, blocks_skipped, files_skipped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, id, status, query_type, reference, query, error, submitted_ms,
+                                                elapsed_ms, queried_datasets, reflections, starflake, acceleration_note,
+                                                rows_returned, rows_scanned, rows_total, blocks_scanned, blocks_skipped,
+                                                files_skipped, layouts)
 
 static void to_json(json& out, const TreeNode& node) {
   out = {{"children", node.children}, {"contents", json::array()}};

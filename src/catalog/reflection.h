@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,26 @@ struct PartitionTerm {
   bool operator==(const PartitionTerm&) const = default;
 };
 
+/// LAYOUT BY WORKLOAD. Zero stands for an option's default.
+struct WorkloadClause {
+  std::optional<std::string> file;  ///< Without one, the job history.
+  bool is_warp = false;
+  std::int64_t features = 0;
+  std::int64_t block_rows = 0;
+  std::string digest;  ///< Of the statements, once they are read: other statements make another definition.
+
+  /// For messages.
+  std::string Source() const { return file.value_or("the job history"); }
+  bool operator==(const WorkloadClause&) const = default;
+};
+
 /// How the rows of a table or a reflection are arranged in files.
 struct Layout {
   std::vector<PartitionTerm> partition_by;
   std::vector<std::string> sort_by;
+  std::optional<WorkloadClause> workload;
 
-  bool KeepsRowOrder() const { return partition_by.empty() && sort_by.empty(); }
+  bool KeepsRowOrder() const { return partition_by.empty() && sort_by.empty() && !workload; }
   bool operator==(const Layout&) const = default;
 };
 
@@ -84,6 +99,7 @@ struct Signature {
 struct Materialization {
   std::string id;
   std::string metadata_file;  ///< Relative to the lake's folder.
+  std::string workload_file;  ///< Likewise. It has the statements that the rows were laid out for, if any.
   /// A digest of the bound definition, the settings that change its values, and its inputs' data versions.
   std::string fingerprint;
   /// The data version of each input table by its key, which tells most stale materializations without binding them.

@@ -12,11 +12,12 @@
 #include "catalog/catalog.h"
 #include "catalog/job.h"
 #include "catalog/merge.h"
+#include "engine/study.h"
 #include "engine/system_table.h"
 #include "iceberg/compaction.h"
 #include "rewrite/choice.h"
 
-/// The DuckDB adapter. This header and `system_table.h` are all that other layers see of it.
+/// The DuckDB adapter. This header, `study.h` and `system_table.h` are all that other layers see of it.
 namespace mirrorlake::engine {
 
 // Within the lake's folder.
@@ -46,6 +47,7 @@ struct DatasetColumn {
 
 struct RunOptions {
   catalog::Layout layout;  ///< For CREATE TABLE.
+  Study* study = nullptr;  ///< If that layout has a workload.
   bool may_use_reflections = true;
 };
 
@@ -109,7 +111,7 @@ class Session {
   Binding Bind(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition);
   /// Writes a reflection's rows. The files are among `staged`, for the caller to keep once the catalog has them.
   catalog::Materialization Materialize(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition,
-                                       StagedFiles& staged, catalog::Job& job, bool may_use_reflections);
+                                       StagedFiles& staged, catalog::Job& job, const RunOptions& options);
   /// Checks an external reflection's table against its view. Fails with `kInvalid`, naming a difference, if there is
   /// any.
   catalog::Materialization Verify(const catalog::Content& view, const catalog::ReflectionDefinition& definition,
@@ -122,9 +124,14 @@ class Session {
   /// It writes its files among `staged`.
   catalog::TableMerger TableMerger(StagedFiles& staged);
   TableSummary Summarize(const catalog::Content& table);
-  Compacted Optimize(const catalog::Content& table, const iceberg::Compaction& options, catalog::Job& job);
+  /// With a study, it lays all rows out anew.
+  Compacted Optimize(const catalog::Content& table, const iceberg::Compaction& options, Study* study,
+                     catalog::Job& job);
   /// Gives a table the rows of an earlier version, and returns their number.
   std::int64_t RollBack(const catalog::Content& table, const catalog::Version& to);
+
+  /// A script, by the same rules for paths as any file that SQL names.
+  sql::Workload ReadWorkloadFile(const std::string& path);
 
   bool InTransaction() const;
   void Interrupt() noexcept;

@@ -8,9 +8,10 @@
 #include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/prepare_statement.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
-#include <duckdb/storage/object_cache.hpp>
 
 #include <chrono>
+
+#include "engine/common/object_cache.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -51,6 +52,7 @@ void AddToJob(const StatementState& statement, catalog::Job& job) {
   job.blocks_scanned = counters.blocks_scanned;
   job.blocks_skipped = counters.blocks_skipped;
   job.files_skipped = counters.files_skipped;
+  job.layouts = statement.layouts;
 }
 
 }  // namespace

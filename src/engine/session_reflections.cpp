@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/accelerate/external_check.h"
 #include "engine/accelerate/join_analysis.h"
+#include "engine/accelerate/read_workload.h"
 #include "engine/catalog/lake_transaction.h"
 #include "engine/session_parts.h"
 
@@ -63,7 +64,7 @@ Binding Session::Bind(const catalog::Content& dataset, const catalog::Reflection
 
 catalog::Materialization Session::Materialize(const catalog::Content& dataset,
                                               const catalog::ReflectionDefinition& definition, StagedFiles& staged,
-                                              catalog::Job& job, bool may_use_reflections) {
+                                              catalog::Job& job, const RunOptions& options) {
   const Parts::Atomically at_one_moment(*parts_);
   std::optional<Anchor> anchor;
   parts_->Inspect([&] { anchor.emplace(parts_->context, dataset, definition); });
@@ -72,7 +73,14 @@ catalog::Materialization Session::Materialize(const catalog::Content& dataset,
   MaterializationBuild build{dataset, definition, staged, record, anchor->keeps_order()};
   StatementState& statement = parts_->Begin();
   statement.build = &build;
-  statement.may_use_reflections = may_use_reflections;
+  statement.may_use_reflections = options.may_use_reflections;
+  if (options.study != nullptr) {
+    statement.lesson_for = [&](const TablePtr& table) {
+      ClientContext& context = parts_->context;
+      return ReadWorkload(context, *options.study, table,
+                          {std::make_unique<Anchor>(context, dataset, definition), record.joins});
+    };
+  }
   // The name is never used, as the catalog sees the build and writes that instead.
   const string unused_name = QualifiedName({.schema = catalog::kMainSchema, .name = NewUuid()});
   parts_->Run(std::format("CREATE TABLE {} AS {}", unused_name, DefinitionQuery(dataset, definition)), job);

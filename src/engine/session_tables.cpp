@@ -1,6 +1,7 @@
 // The part of `Session` that looks after tables and their versions.
 
 #include "base/text.h"
+#include "engine/accelerate/read_workload.h"
 #include "engine/catalog/entries.h"
 #include "engine/catalog/versions.h"
 #include "engine/session_parts.h"
@@ -23,6 +24,19 @@ iceberg::Files FilesOfRows(const iceberg::Table& table, MaterializedQueryResult&
     }
   }
   return files;
+}
+
+/// Under a learned layout, also the files that lack its bits.
+std::vector<iceberg::Files> PlanCompaction(ClientContext& context, const LakeTable& table,
+                                           const iceberg::Compaction& options, const iceberg::Files& wanted) {
+  const auto learned = TableLayout::Of(context, table);
+  // Its blocks may be little over half the usual size.
+  const idx_t full_rows =
+      learned ? learned->learned().block_rows * layout::kBlocksPerFile * 2 / 3 : TableWriter::FileRows(table);
+  const auto lacks_bits = [&](const iceberg::DataFile& file) {
+    return learned && !learned->BitsOf(context, table, file);
+  };
+  return PlanCompaction(table.iceberg(), options, wanted, static_cast<int64_t>(full_rows), lacks_bits);
 }
 
 /// The version that the session's transaction sees, which it is about to change.
@@ -72,7 +86,8 @@ TableSummary Session::Summarize(const catalog::Content& table) {
   });
 }
 
-Compacted Session::Optimize(const catalog::Content& table, const iceberg::Compaction& options, catalog::Job& job) {
+Compacted Session::Optimize(const catalog::Content& table, const iceberg::Compaction& options, Study* study,
+                            catalog::Job& job) {
   return WithOurErrors([&] {
     Parts::Atomically atomically(*parts_);
     TablePtr before;
@@ -89,8 +104,9 @@ Compacted Session::Optimize(const catalog::Content& table, const iceberg::Compac
     }
     Compacted compacted;
     RowChanges changes{.files = {.keeps_rows = true, .packs_manifests = options.only_manifests && stored.rows() > 0}};
-    for (const iceberg::Files& group :
-         PlanCompaction(stored, options, wanted, static_cast<int64_t>(TableWriter::FileRows(*before)))) {
+    std::vector<iceberg::Files> groups = {wanted};
+    if (study == nullptr) parts_->Inspect([&] { groups = PlanCompaction(parts_->context, *before, options, wanted); });
+    for (const iceberg::Files& group : groups) {
       FileRewrite rewrite{.file_bytes = options.target_bytes};
       for (const iceberg::DataFile* file : group) {
         rewrite.paths.insert(file->path);
@@ -98,13 +114,19 @@ Compacted Session::Optimize(const catalog::Content& table, const iceberg::Compac
       }
       const ScopedValue rewriting(parts_->Begin().rewrite, &rewrite);
       parts_->state->statement->may_use_reflections = false;
+      if (study != nullptr) {
+        parts_->state->statement->lesson_for = [&](const TablePtr& target) {
+          return ReadWorkload(parts_->context, *study, target, {});
+        };
+      }
       parts_->Run(std::format("INSERT INTO {0} FROM {0}", QualifiedName(table)), job);
       compacted.data_files += std::ssize(group);
       compacted.new_files += std::ssize(rewrite.written);
-      changes.files.successors[group.front()->path] = std::move(rewrite.written);
+      if (!group.empty()) changes.files.successors[group.front()->path] = std::move(rewrite.written);
+      changes.new_layout = std::move(rewrite.new_layout);
     }
     compacted.delete_files = std::ssize(changes.files.removed) - compacted.data_files;
-    if (changes.files.IsEmpty()) return compacted;
+    if (changes.files.IsEmpty() && changes.new_layout.empty()) return compacted;
     parts_->Inspect([&] {
       LakeTransaction& transaction = LakeTransaction::Of(parts_->context);
       const TablePtr after = before->With(changes, transaction.staged());

@@ -16,6 +16,25 @@ struct ReflectionHealth {
   std::string invalidity;  ///< Why its definition no longer binds, if it does not.
 };
 
+/// How a learned layout is doing. Its shares are of the table's rows, for the queries that it was trained on.
+struct LayoutReport {
+  struct Feature {
+    std::string text;
+    double weight = 0;
+    std::int64_t blocks_skipped = 0;  ///< By a query that asks for just this.
+  };
+
+  std::string id;
+  bool is_warp = false;
+  std::int64_t block_rows = 0;
+  double queries = 0;
+  std::int64_t blocks = 0;  ///< Of the files that have bits.
+  std::int64_t files_without_bits = 0;
+  double share_when_built = 0;
+  double share_now = 0;
+  std::vector<Feature> features;
+};
+
 /// The lake as the scanning statement sees it.
 struct SystemView {
   catalog::Catalog& catalog;
@@ -26,6 +45,8 @@ struct SystemView {
   std::function<ReflectionHealth(const catalog::State&, const catalog::Reflection&)> health_of;
   /// A bound or a partition value, as SQL would print it.
   std::function<std::string(const iceberg::Type&, const Scalar&)> text_of;
+  /// Of the table that has this metadata file. Nothing if it has no learned layout, or cannot be read.
+  std::function<std::optional<LayoutReport>(const std::string&)> layout_of;
 };
 
 /// A read-only table of the schema `sys`, whose rows are made when it is scanned.

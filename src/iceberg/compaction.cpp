@@ -20,13 +20,13 @@ Digest PartitionOf(const TableMetadata& table, const DataFile& file) {
 }  // namespace
 
 std::vector<Files> PlanCompaction(const Table& table, const Compaction& options, const Files& wanted,
-                                  std::int64_t full_rows) {
+                                  std::int64_t full_rows, const std::function<bool(const DataFile&)>& is_outdated) {
   const auto needs_rewriting = [&](const DataFile* file) {
     // Not all engines honour a default that is only in the schema.
     const auto lacks_default = [&](const Field& column) {
       return !column.initial_default.empty() && !file->metrics.contains(column.id);
     };
-    return file->bytes > options.most_bytes || !table.DeletesOf(*file).empty() ||
+    return file->bytes > options.most_bytes || !table.DeletesOf(*file).empty() || is_outdated(*file) ||
            std::ranges::any_of(table.metadata().schema.columns, lacks_default);
   };
   const bool has_layout = table.metadata().HasLayout();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "iceberg/table.h"
 
 namespace mirrorlake::iceberg {
@@ -16,8 +18,8 @@ struct Compaction {
 
 /// The groups of data files to rewrite, in the partitions of the files that are `wanted`. In a table without a layout,
 /// each is a run of neighbours, so that rows keep their order. A file of `full_rows` is as large as the writer makes
-/// any.
+/// any, and one that `is_outdated` is rewritten whatever its size.
 std::vector<Files> PlanCompaction(const Table& table, const Compaction& options, const Files& wanted,
-                                  std::int64_t full_rows);
+                                  std::int64_t full_rows, const std::function<bool(const DataFile&)>& is_outdated);
 
 }  // namespace mirrorlake::iceberg

@@ -96,6 +96,20 @@ void CheckRollbacks(const Fork& fork) {
     Conflict("one side rolled it back to before the two parted, and both have gained rows");
 }
 
+/// If both sides changed the layout, ours stays. Files that follow another are only slower to scan.
+void MergeLayout(const Fork& fork, TableMetadata& merged) {
+  const auto layout_of = [](const Table& table) {
+    Properties layout;
+    std::ranges::copy_if(table.metadata().properties, std::inserter(layout, layout.end()), IsOfLayout);
+    return layout;
+  };
+  const Properties theirs = layout_of(fork.theirs);
+  if (layout_of(fork.ours) != layout_of(fork.base) || theirs == layout_of(fork.base)) return;
+  std::erase_if(merged.properties, IsOfLayout);
+  merged.properties.insert(theirs.begin(), theirs.end());
+  merged.sort_order = fork.theirs.metadata().sort_order;
+}
+
 /// What one side did to the base's files. Data files are known by their paths.
 struct Delta {
   Delta(const Table& base, const Table& side) : added(FilesAdded(base, side)), removed(FilesAdded(side, base)) {
@@ -168,6 +182,7 @@ TableMetadata MergeMetadata(const Fork& fork) {
   }
   std::ranges::copy_if(fork.theirs.metadata().properties, std::inserter(merged.properties, merged.properties.end()),
                        IsRollback);
+  MergeLayout(fork, merged);
   if (columns.empty()) Conflict("between them, the two sides dropped every column");
   merged.SetColumns(std::move(columns));
   merged.last_column_id = std::max(merged.last_column_id, fork.theirs.metadata().last_column_id);

@@ -193,9 +193,11 @@ Table::Ptr Table::RolledBackTo(StagedFiles& staged, const Table& earlier) const 
   next.last_column_id = metadata_.last_column_id;
   next.last_updated_ms = metadata_.last_updated_ms;
   next.last_sequence_number = std::max(next.last_sequence_number, metadata_.last_sequence_number);
-  std::erase_if(next.properties, std::not_fn(IsStatistic));
-  std::ranges::copy_if(metadata_.properties, std::inserter(next.properties, next.properties.end()),
-                       std::not_fn(IsStatistic));
+  const auto stays = [](const Properties::value_type& property) {
+    return !IsStatistic(property) && !IsOfLayout(property);
+  };
+  std::erase_if(next.properties, stays);
+  std::ranges::copy_if(metadata_.properties, std::inserter(next.properties, next.properties.end()), stays);
   next.properties[std::string(kRollbackPrefix) + NewUuid()] = std::to_string(next.Current().sequence_number);
   return Write(staged, std::move(next));
 }

@@ -104,7 +104,7 @@ class Table {
   /// Writes the version that has this metadata and, in a new snapshot, these changes. It counts only once a catalog
   /// points to it.
   Ptr Next(StagedFiles& staged, TableMetadata next, const FileChanges& changes = {}) const;
-  /// Writes the version that has the columns of this one, and the snapshot of an earlier one.
+  /// Writes the version that has the columns of this one, and the snapshot and the layout of an earlier one.
   Ptr RolledBackTo(StagedFiles& staged, const Table& earlier) const;
 
   Table(FileSystem& files, Path metadata_file, TableMetadata metadata);

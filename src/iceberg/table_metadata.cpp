@@ -125,7 +125,14 @@ Properties TableMetadata::PropertiesOf(FieldId column) const {
   return found;
 }
 
+const std::string* TableMetadata::LayoutFile() const {
+  const auto found = properties.find(kLayoutFileProperty);
+  return found == properties.end() ? nullptr : &found->second;
+}
+
 void TableMetadata::SetColumns(std::vector<Field> columns) {
+  if (std::ranges::any_of(sort_order, [&](FieldId id) { return std::ranges::count(columns, id, &Field::id) == 0; }))
+    sort_order.clear();
   if (columns == schema.columns) return;
   earlier_schemas.push_back(schema);
   schema = {.id = std::ranges::max(earlier_schemas, {}, &Schema::id).id + 1, .columns = std::move(columns)};

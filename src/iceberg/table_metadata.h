@@ -24,11 +24,16 @@ inline constexpr std::string_view kStatisticsPrefix = "mirrorlake.statistics.";
 inline constexpr std::string_view kDroppedProperty = "dropped";
 /// Of one property for each rollback, whose value is the sequence number that it went back to.
 inline constexpr std::string_view kRollbackPrefix = "mirrorlake.rollback.";
+/// Of the properties of a learned layout: the name of its file, and the share of rows that its workload scanned then.
+inline constexpr std::string_view kLayoutPrefix = "mirrorlake.layout.";
+inline const std::string kLayoutFileProperty = std::string(kLayoutPrefix) + "file";
+inline const std::string kLayoutShareProperty = std::string(kLayoutPrefix) + "share-scanned";
 inline constexpr const char* kRowsVersionEntry = "mirrorlake.rows-of";
 
 inline bool IsStatistic(const Properties::value_type& property) {
   return property.first.starts_with(kStatisticsPrefix);
 }
+inline bool IsOfLayout(const Properties::value_type& property) { return property.first.starts_with(kLayoutPrefix); }
 /// Of what Iceberg has no place for in a column's definition.
 std::string PropertyName(std::string_view kind, FieldId column);
 
@@ -72,14 +77,16 @@ struct TableMetadata {
   const Snapshot& Current() const;
   /// Those named by `PropertyName`.
   Properties PropertiesOf(FieldId column) const;
-  bool HasLayout() const { return !partitioning.empty() || !sort_order.empty(); }
+  /// The name of the learned layout's file, or null.
+  const std::string* LayoutFile() const;
+  bool HasLayout() const { return !partitioning.empty() || !sort_order.empty() || LayoutFile() != nullptr; }
   int SortOrderId() const { return sort_order.empty() ? 0 : 1; }
   /// The type of a partition field's values.
   Type TypeOf(const PartitionField& field) const {
     return field.transform.ResultType(schema.Column(field.source).type);
   }
 
-  /// Makes a new schema current, if these differ from the current one's.
+  /// Makes a new schema current, if these differ from the current one's. A sort order goes with any of its columns.
   void SetColumns(std::vector<Field> columns);
   /// Adds a partition field, with a name that is legal in Avro and clashes with no other.
   void PartitionBy(const Field& column, Transform transform);

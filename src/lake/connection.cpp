@@ -15,13 +15,16 @@ struct Connection::Parts {
   Parts(Lake::Parts& opened, const std::string& name)
       : lake(opened),
         session(lake.database, lake.catalog.Read(name).reference.name),
-        reflections(lake.catalog, session) {}
+        workloads(lake.root, lake.jobs, session),
+        reflections(lake.catalog, session, workloads) {}
 
   void Run(const sql::EngineStatement& statement, Result& result) {
     const lake::StatementContext context(session, statement.context);
     if (!statement.target.empty()) session.CheckInLake(statement.target);
+    std::optional<engine::Study> study = workloads.Open(statement.layout.workload);
+    engine::RunOptions options{statement.layout, study ? &*study : nullptr};
     try {
-      result.rows = session.Run(statement.sql, {.layout = statement.layout}, result.job);
+      result.rows = session.Run(statement.sql, options, result.job);
       reflections.MarkDamaged(session.DamagedMaterializations());
     } catch (const Error& error) {
       reflections.MarkDamaged(session.DamagedMaterializations());
@@ -30,8 +33,10 @@ struct Connection::Parts {
       if (result.job.reflections.empty() || !can_retry) throw;
       result.job.acceleration_note =
           std::format("The query failed on its reflections, so the tables were read: {}", error.what());
-      result.rows = session.Run(statement.sql, {.layout = statement.layout, .may_use_reflections = false}, result.job);
+      options.may_use_reflections = false;
+      result.rows = session.Run(statement.sql, options, result.job);
     }
+    lake::AddNotice(study, result.notices);
     if (!result.job.acceleration_note.empty()) result.notices.push_back(result.job.acceleration_note);
   }
 
@@ -45,7 +50,7 @@ struct Connection::Parts {
   }
 
   void Run(const sql::UpkeepStatement& statement, Result& result) {
-    lake::RunUpkeepStatement(lake.root, lake.catalog, session, statement, result);
+    lake::RunUpkeepStatement(lake.root, lake.catalog, session, workloads, statement, result);
   }
 
   void Run(const sql::ExplainReflections& statement, Result& result) {
@@ -59,6 +64,7 @@ struct Connection::Parts {
 
   Lake::Parts& lake;
   engine::Session session;
+  lake::Workloads workloads;
   lake::Reflections reflections;
 };
 

@@ -69,6 +69,9 @@ std::string Reflections::Apply(const sql::CreateReflection& create, const Task& 
                         .dataset_key = dataset.Key(),
                         .definition = ResolveDefinition(create.definition, dataset, session_.Describe(dataset))};
   if (!create.target.empty()) reflection.definition.target_key = session_.FindDataset(create.target)->Key();
+  Draft draft(catalog_.pins());
+  draft.study = workloads_.Open(create.definition.layout.workload);
+  if (draft.study) reflection.definition.layout.workload->digest = draft.study->workload.digest().Hex();
   const auto is_namesake = [&](const Reflection& each) {
     return each.dataset_id == dataset.id && EqualsIgnoringCase(each.name, create.name);
   };
@@ -80,7 +83,6 @@ std::string Reflections::Apply(const sql::CreateReflection& create, const Task& 
   if (namesake_stays(*catalog_.Read(session_.reference()).reflections)) return unchanged;
 
   const engine::Binding binding = session_.Bind(dataset, reflection.definition);
-  Draft draft(catalog_.pins());
   if (!Share(reflection, binding, draft)) Build(dataset, reflection.definition, draft, task.job);
   reflection.materialization = draft.materialization;
   reflection.created_ms = reflection.updated_ms = NowMillis();
@@ -96,6 +98,7 @@ std::string Reflections::Apply(const sql::CreateReflection& create, const Task& 
                        if (is_added) draft.staged.Keep();
                      });
   if (!is_added) return unchanged;
+  AddNotice(draft.study, task.notices);
   if (!binding.unstable_functions.empty()) task.notices.push_back(UnstableNotice(create.name, binding));
   const std::string how = draft.donor ? "shares the files of " + draft.donor->reference.name : "built";
   return std::format("Reflection {} {}: {} rows", create.name, create.target.empty() ? how : "mapped",
@@ -145,7 +148,7 @@ std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const
     const catalog::ContentPtr dataset = state.contents.Find(reflection.dataset_key, reflection.dataset_id);
     if (!depends || !reflection.enabled || !dataset) continue;
     try {
-      if (Refresh(reflection, *dataset, task.job)) rebuilt.push_back(reflection.name);
+      if (Refresh(reflection, *dataset, task)) rebuilt.push_back(reflection.name);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCancelled || error.kind() == ErrorKind::kInDoubt) throw;
       // That an external table is behind is its owner's business, and no failure of the refresh.
@@ -164,7 +167,7 @@ std::string Reflections::Apply(const sql::RefreshReflections& /*refresh*/, const
   return rebuilt.empty() ? "No reflection was refreshed" : "Refreshed " + Join(rebuilt, ", ");
 }
 
-bool Reflections::Refresh(const Reflection& reflection, const catalog::Content& dataset, catalog::Job& job) {
+bool Reflections::Refresh(const Reflection& reflection, const catalog::Content& dataset, const Task& task) {
   const catalog::Materialization& current = reflection.materialization;
   const catalog::ContentPtr target =
       catalog_.Read(session_.reference()).contents.Find(reflection.definition.target_key);
@@ -173,7 +176,12 @@ bool Reflections::Refresh(const Reflection& reflection, const catalog::Content& 
   const engine::Binding binding = session_.Bind(dataset, reflection.definition);
   if (binding.fingerprint == current.fingerprint && is_in_place && !current.damaged) return false;
   Draft draft(catalog_.pins());
-  if (!Share(reflection, binding, draft)) Build(dataset, reflection.definition, draft, job);
+  draft.study = workloads_.Reopen(reflection);
+  if (!Share(reflection, binding, draft)) Build(dataset, reflection.definition, draft, task.job);
+  if (draft.study && draft.materialization.workload_file.empty()) {
+    task.notices.push_back(std::format("Reflection {} is no longer laid out by its workload. {}", reflection.name,
+                                       draft.study->Summary()));
+  }
   bool is_stored = false;
   const auto store = [&](Reflection& stored) {
     is_stored = true;
@@ -214,16 +222,19 @@ void Reflections::Build(const catalog::Content& dataset, const catalog::Reflecti
   const std::int64_t start_ms = NowMillis();
   catalog::Materialization& built = draft.materialization;
   job.reflections.clear();
+  engine::RunOptions options{.study = draft.study ? &*draft.study : nullptr};
   try {
     built = definition.kind == catalog::ReflectionKind::kExternal
                 ? session_.Verify(dataset, definition, job)
-                : session_.Materialize(dataset, definition, draft.staged, job, true);
+                : session_.Materialize(dataset, definition, draft.staged, job, options);
     MarkDamaged(session_.DamagedMaterializations());
   } catch (const Error& error) {
     MarkDamaged(session_.DamagedMaterializations());
     if (job.reflections.empty() || error.kind() == ErrorKind::kCancelled || engine::IsStrict()) throw;
-    built = session_.Materialize(dataset, definition, draft.staged, job, false);
+    options.may_use_reflections = false;
+    built = session_.Materialize(dataset, definition, draft.staged, job, options);
   }
+  if (draft.study) workloads_.Save(*draft.study, draft.staged, built);
   built.job_id = job.id;
   built.created_ms = NowMillis();
   built.duration_ms = built.created_ms - start_ms;

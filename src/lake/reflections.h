@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/engine.h"
+#include "lake/workloads.h"
 #include "sql/statement.h"
 
 namespace mirrorlake::lake {
@@ -9,7 +9,8 @@ namespace mirrorlake::lake {
 /// catalog last, so one that fails leaves nothing behind.
 class Reflections {
  public:
-  Reflections(catalog::Catalog& catalog, engine::Session& session) : catalog_(catalog), session_(session) {}
+  Reflections(catalog::Catalog& catalog, engine::Session& session, Workloads& workloads)
+      : catalog_(catalog), session_(session), workloads_(workloads) {}
 
   /// Returns a sentence that says what was done.
   std::string Run(const sql::ReflectionStatement& statement, catalog::Job& job, std::vector<std::string>& notices);
@@ -30,6 +31,7 @@ class Reflections {
 
     catalog::Materialization materialization;
     StagedFiles staged;
+    std::optional<engine::Study> study;
     std::optional<catalog::State> donor;  ///< The reference whose files it shares, if any.
   };
 
@@ -39,7 +41,7 @@ class Reflections {
   std::string Apply(const sql::RefreshReflections& refresh, const Task& task);
 
   /// False if it was fresh.
-  bool Refresh(const catalog::Reflection& reflection, const catalog::Content& dataset, catalog::Job& job);
+  bool Refresh(const catalog::Reflection& reflection, const catalog::Content& dataset, const Task& task);
   /// False if no other reference has the same rows in the same layout.
   bool Share(const catalog::Reflection& reflection, const engine::Binding& binding, Draft& draft);
   void Build(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition, Draft& draft,
@@ -50,6 +52,7 @@ class Reflections {
 
   catalog::Catalog& catalog_;
   engine::Session& session_;
+  Workloads& workloads_;
 };
 
 }  // namespace mirrorlake::lake

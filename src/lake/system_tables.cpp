@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "catalog/records.h"
+#include "lake/layout_tables.h"
 #include "lake/system_columns.h"
 #include "lake/table_functions.h"
 
@@ -226,6 +227,7 @@ std::vector<SystemTable> SystemTables(const Path& root, catalog::JobLog& jobs) {
                                   {"execution_cpu_time_millis", kInteger},
                                   {"queue_name", kText}}),
       TablesTable(root)};
+  std::ranges::move(LayoutTables(jobs), std::back_inserter(tables));
   std::ranges::move(TableFunctions(root), std::back_inserter(tables));
   return tables;
 }

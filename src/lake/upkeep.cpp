@@ -13,8 +13,10 @@ constexpr std::int64_t kRetentionMicros = 5 * kMicrosPerDay;
 struct Handler {
   std::unique_ptr<Rows> operator()(const sql::OptimizeTable& optimize) const {
     const StatementContext context(session, optimize.context);
-    const engine::Compacted done =
-        session.Optimize(*session.FindDataset(optimize.table), optimize.compaction, result.job);
+    const catalog::ContentPtr table = session.FindDataset(optimize.table);
+    std::optional<engine::Study> study = workloads.Open(optimize.workload);
+    const engine::Compacted done = session.Optimize(*table, optimize.compaction, study ? &*study : nullptr, result.job);
+    AddNotice(study, result.notices);
     return TextRows(
         {CountColumn("rewritten_data_files_count"), CountColumn("rewritten_delete_files_count"),
          CountColumn("new_data_files_count")},
@@ -44,15 +46,16 @@ struct Handler {
   const Path& root;
   catalog::Catalog& catalog;
   engine::Session& session;
+  Workloads& workloads;
   Result& result;
 };
 
 }  // namespace
 
-void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session,
+void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session, Workloads& workloads,
                         const sql::UpkeepStatement& statement, Result& result) {
   CheckOutsideTransaction(session, "OPTIMIZE, ROLLBACK TABLE and VACUUM cannot run");
-  result.rows = std::visit(Handler{root, catalog, session, result}, statement);
+  result.rows = std::visit(Handler{root, catalog, session, workloads, result}, statement);
 }
 
 }  // namespace mirrorlake::lake

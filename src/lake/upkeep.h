@@ -2,12 +2,13 @@
 
 #include "engine/engine.h"
 #include "lake/lake.h"
+#include "lake/workloads.h"
 #include "sql/statement.h"
 
 namespace mirrorlake::lake {
 
 /// Carries out OPTIMIZE TABLE, ROLLBACK TABLE or VACUUM CATALOG.
-void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session,
+void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session, Workloads& workloads,
                         const sql::UpkeepStatement& statement, Result& result);
 
 }  // namespace mirrorlake::lake

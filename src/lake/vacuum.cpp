@@ -101,9 +101,13 @@ class Needs {
     try {
       const auto table = iceberg::Table::Open(LocalFileSystem(), metadata_file);
       files_.insert(table->Locate(table->metadata().Current().manifest_list));
+      if (const std::string* layout = table->metadata().LayoutFile()) files_.insert(table->Locate(*layout));
       for (const auto& manifest : table->manifests()) {
         if (!files_.insert(manifest->path()).second) continue;
-        for (const iceberg::DataFile& file : manifest->files()) files_.insert(table->Locate(file.path));
+        for (const iceberg::DataFile& file : manifest->files()) {
+          const Path path = table->Locate(file.path);
+          files_.insert({path, SideFileOf(path)});
+        }
       }
     } catch (const Error& error) {
       AddFolder(folder);

@@ -25,6 +25,7 @@ std::vector<Demand> DemandsOf(const Block& block, const std::optional<TopRows>& 
     if (block.sources[column.source].left_join_on || values == ValueSet::NotNull()) continue;
     demands[column.source].filters[column.key] = std::move(values);
   }
+  for (std::size_t i = 0; i < demands.size(); ++i) demands[i].predicates = [&block, i] { return block.FiltersOn(i); };
   if (top && !block.grouping && block.sources.size() == 1 && block.outputs[top->output]->op == Op::kColumn) {
     demands[0].top = {block.outputs[top->output]->column.key, top->rows};
   }

@@ -93,7 +93,7 @@ CreateReflection ParseCreate(Cursor& cursor) {
   while (AcceptLayoutClause(cursor, definition.layout)) {
   }
   cursor.Refuse("ASYNC");
-  cursor.ExpectEnd("PARTITION BY, LOCALSORT BY");
+  cursor.ExpectEnd("PARTITION BY, LOCALSORT BY, LAYOUT BY WORKLOAD");
   return create;
 }
 

@@ -31,6 +31,10 @@ void ExtractLayout(Cursor& cursor, EngineStatement& statement) {
       if (statement.sql[i] != '\n') statement.sql[i] = ' ';
     }
   }
+  if (statement.layout.workload && cursor.AtEnd()) {
+    Fail(ErrorKind::kInvalid,
+         "LAYOUT BY WORKLOAD learns from rows: use CREATE TABLE ... AS, or load the table and then OPTIMIZE TABLE");
+  }
 }
 
 EngineStatement ParseEngineStatement(std::string_view text) {

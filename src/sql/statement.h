@@ -103,6 +103,7 @@ struct OptimizeTable {
   std::vector<std::string> table;
   catalog::Version context;
   iceberg::Compaction compaction;
+  std::optional<catalog::WorkloadClause> workload;  ///< Then all rows are laid out anew.
 };
 
 struct RollbackTable {

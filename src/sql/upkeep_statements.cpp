@@ -1,6 +1,7 @@
 #include "sql/upkeep_statements.h"
 
 #include "base/error.h"
+#include "sql/layout_clauses.h"
 #include "sql/names.h"
 #include "sql/versions.h"
 
@@ -46,7 +47,8 @@ OptimizeTable ParseOptimize(Cursor& cursor, std::string_view text) {
   cursor.Expect("TABLE");
   OptimizeTable optimize{.table = ParseDatasetName(cursor),
                          .context = AcceptVersionClause(cursor).value_or(catalog::Version())};
-  cursor.Refuse("LAYOUT BY WORKLOAD");
+  optimize.workload = AcceptWorkloadClause(cursor);
+  if (optimize.workload) return optimize;
   optimize.compaction.only_manifests = cursor.Accept("REWRITE MANIFESTS");
   if (optimize.compaction.only_manifests) return optimize;
   cursor.Accept("REWRITE DATA");

@@ -9,6 +9,7 @@
 #include "engine/accelerate/plan_rewriter.h"
 #include "engine/accelerate/settings.h"
 #include "engine/catalog/lake_transaction.h"
+#include "engine/plan/scan_filters.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -29,7 +30,7 @@ void CheckLayoutApplies(const LogicalOperator& plan, const StatementState& state
   if (plan.type != Kind::LOGICAL_CREATE_TABLE || statement.layout.KeepsRowOrder()) return;
   const string& catalog = plan.Cast<LogicalCreateTable>().schema.catalog.GetName();
   if (catalog != kCatalogName)
-    throw BinderException("PARTITION BY and LOCALSORT BY are for the lake's tables, not for %s",
+    throw BinderException("PARTITION BY, LOCALSORT BY and LAYOUT BY are for the lake's tables, not for %s",
                           catalog == TEMP_CATALOG ? "temporary tables" : "those of " + catalog);
 }
 
@@ -70,18 +71,35 @@ void Accelerate(Binder& binder, Plan& plan, StatementState& statement) {
   for (Prospect& prospect : prospects) Record(prospect, !IsOnlyExplained(*plan), statement);
 }
 
-/// A query never fails because of a reflection: it runs as far as it was rewritten, and its job says why.
-void AccelerateOrNote(Binder& binder, Plan& plan, const std::vector<string>& references, StatementState& statement) {
+/// A query never fails because of a reflection or a layout: it runs as far as it was rewritten, and its job says why.
+void BypassingFailure(const char* what, const Plan& plan, StatementState& statement, const auto& work) {
   try {
+    work();
+  } catch (const std::exception& failure) {
+    const ErrorData error(failure);
+    if (!plan || error.Type() == ExceptionType::INTERRUPT || IsStrict()) throw;
+    statement.acceleration_note = std::format("{} were passed over: {}", what, error.RawMessage());
+  }
+}
+
+void UseReflections(Binder& binder, Plan& plan, const std::vector<string>& references, StatementState& statement) {
+  BypassingFailure("Reflections", plan, statement, [&] {
     for (const string& reference : references) {
       const ScopedValue in_use(SessionState::Of(binder.context).reference, reference);
       Accelerate(binder, plan, statement);
     }
-  } catch (const std::exception& failure) {
-    const ErrorData error(failure);
-    if (!plan || error.Type() == ExceptionType::INTERRUPT || IsStrict()) throw;
-    statement.acceleration_note = "Reflections were passed over: " + error.RawMessage();
-  }
+  });
+}
+
+void UseLayouts(Binder& binder, Plan& plan, StatementState& statement) {
+  bool has_layout = false;
+  ForEachScan(*plan,
+              [&](const ScanTarget& scan) { has_layout |= scan.table->iceberg().metadata().LayoutFile() != nullptr; });
+  if (!has_layout) return;
+  BypassingFailure("Layouts", plan, statement, [&] {
+    InlineCtes(binder, plan);
+    AttachLayoutFilters(binder.context, *plan);
+  });
 }
 
 void BeforeOptimizing(OptimizerExtensionInput& input, Plan& plan) {
@@ -97,9 +115,9 @@ void BeforeOptimizing(OptimizerExtensionInput& input, Plan& plan) {
     AddOnce(references, scan.reference);
     AddOnce(statement.datasets, scan.name);
   });
-  if (reads_lake && statement.may_use_reflections)
-    AccelerateOrNote(input.optimizer.binder, plan, references, statement);
+  if (reads_lake && statement.may_use_reflections) UseReflections(input.optimizer.binder, plan, references, statement);
   if (IsOnlyExplained(*plan)) return;
+  UseLayouts(input.optimizer.binder, plan, statement);
   ForEachScan(*plan, [&](const ScanTarget& scan) {
     statement.unscanned_rows[scan.table->iceberg().data_version()] = scan.table->iceberg().stored_rows();
     if (!scan.materialization_id.empty()) AddOnce(statement.reflections, scan.name);

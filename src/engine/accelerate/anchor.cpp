@@ -7,9 +7,16 @@
 
 #include "base/text.h"
 #include "engine/catalog/lake_transaction.h"
+#include "engine/expression/value_settings.h"
 
 namespace mirrorlake::engine {
 namespace {
+
+unique_ptr<SQLStatement> Parse(const string& query) {
+  Parser parser;
+  parser.ParseQuery(query);
+  return std::move(parser.statements.at(0));
+}
 
 bool HasCte(const LogicalOperator& op) {
   return op.type == LogicalOperatorType::LOGICAL_MATERIALIZED_CTE ||
@@ -23,15 +30,7 @@ string FingerprintOf(ClientContext& context, const algebra::Block& block, bool r
     // Another version may lay its states out, or hash its values, in another way.
     if (output->name.starts_with(algebra::kStatePrefix)) digester.Add(std::string_view(DuckDB::LibraryVersion()));
   }
-  // These choose among implementations of a function without leaving a trace in the plan.
-  std::vector<const char*> settings = {"ieee_floating_point_ops", "default_collation", "default_order",
-                                       "default_null_order"};
-  if (reads_time_zone) settings.insert(settings.end(), {"TimeZone", "Calendar"});
-  for (const char* setting : settings) {
-    Value value;
-    context.TryGetCurrentSetting(setting, value);
-    digester.Add(value.ToString());
-  }
+  AddValueSettings(context, reads_time_zone, digester);
   return digester.Finish().Hex();
 }
 
@@ -76,19 +75,20 @@ void InlineCtes(Binder& binder, unique_ptr<LogicalOperator>& plan) {
 }
 
 Anchor::Anchor(ClientContext& context, const catalog::Content& dataset, const catalog::ReflectionDefinition& definition)
+    : Anchor(context, Parse(DefinitionQuery(dataset, definition)),
+             definition.kind == catalog::ReflectionKind::kRaw && definition.layout.KeepsRowOrder()) {}
+
+Anchor::Anchor(ClientContext& context, unique_ptr<SQLStatement> query, bool is_stored_in_order)
     : lifter_(context, Lifetime::kAnchor) {
   const int64_t versions_named = CurrentStatement(context).versions_named;
-  Parser parser;
-  parser.ParseQuery(DefinitionQuery(dataset, definition));
   Planner planner(context);
-  planner.CreatePlan(std::move(parser.statements.at(0)));
+  planner.CreatePlan(std::move(query));
   plan_ = std::move(planner.plan);
   binder_ = planner.binder;
   names_ = planner.names;
   InlineCtes(*binder_, plan_);
   block_ = lifter_.Lift(*plan_);
-  keeps_order_ = definition.kind == catalog::ReflectionKind::kRaw && definition.layout.KeepsRowOrder() &&
-                 block_.sources.size() == 1 && !block_.grouping && !lifter_.dropped_order();
+  keeps_order_ = is_stored_in_order && block_.sources.size() == 1 && !block_.grouping && !lifter_.dropped_order();
   is_transient_ = lifter_.expressions().reads_date() || CurrentStatement(context).versions_named != versions_named;
 
   const auto is_subquery = [](const algebra::Source& source) { return SourceHandle::Of(source).target == nullptr; };

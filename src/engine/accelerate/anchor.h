@@ -21,6 +21,7 @@ void InlineCtes(Binder& binder, unique_ptr<LogicalOperator>& plan);
 class Anchor {
  public:
   Anchor(ClientContext& context, const catalog::Content& dataset, const catalog::ReflectionDefinition& definition);
+  Anchor(ClientContext& context, unique_ptr<SQLStatement> query, bool is_stored_in_order);
 
   const algebra::Block& block() const { return block_; }
   /// Equal for two anchors only if they have the same rows. See `catalog::Materialization`.

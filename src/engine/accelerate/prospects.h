@@ -8,8 +8,10 @@ namespace mirrorlake::engine {
 /// A reflection on some of a query's tables.
 class Prospect final : public rewrite::Candidate {
  public:
-  Prospect(ClientContext& context, const catalog::Reflection& reflection)
-      : context_(&context), reflection_(&reflection) {}
+  /// `usable` is for one that is not in the catalog.
+  Prospect(ClientContext& context, const catalog::Reflection& reflection,
+           std::shared_ptr<const Usable> usable = nullptr)
+      : context_(&context), reflection_(&reflection), is_opened_(usable != nullptr), usable_(std::move(usable)) {}
 
   bool MayCover(const Digest& source, const rewrite::ColumnBits& needed) const override;
   const rewrite::Materialized* Open() override;

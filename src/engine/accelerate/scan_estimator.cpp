@@ -26,7 +26,13 @@ rewrite::ScanSize ScanEstimator::Estimate(const algebra::Source& source, const r
 
   WantedValues wanted;
   for (const auto& [key, values] : demand.filters) wanted.emplace_back(table.PositionOf(key), values);
-  if (wanted.empty()) {
+  if (const auto learned = demand.predicates ? TableLayout::Of(context_, table) : nullptr) {
+    // Its bits tell nearly all that its footers would, which are dear to read.
+    const layout::Filter filter = learned->FilterOf(demand.predicates());
+    WatchingForDamage(*handle.target, CurrentStatement(context_), [&] {
+      size.rows = static_cast<double>(BlockQueue(context_, table, wanted, {.filter = &filter}).most_rows());
+    });
+  } else if (wanted.empty()) {
     size.rows = static_cast<double>(table.iceberg().rows());
   } else {
     WatchingForDamage(*handle.target, CurrentStatement(context_), [&] {

@@ -34,25 +34,28 @@ std::optional<string> LostLayoutColumn(const catalog::Layout& layout, const vect
   return std::nullopt;
 }
 
-std::shared_ptr<const Usable> Open(std::unique_ptr<Anchor> anchor, const catalog::Reflection& reflection,
-                                   LakeTransaction& transaction) {
+TablePtr OpenTable(const algebra::Block& block, const catalog::Reflection& reflection, OpenLake& lake) {
+  TablePtr table = lake.Table(reflection.materialization.metadata_file);
+  table->iceberg().DataFiles();
+  if (reflection.definition.kind == catalog::ReflectionKind::kExternal) return table;
+  if (table->types().size() != block.outputs.size())
+    Fail(ErrorKind::kCorrupt, "it has other columns than its definition");
+  std::vector<bool> is_sum;
+  for (const Expr& output : block.outputs) is_sum.push_back(output->op == Op::kAggregate && output->name == "sum");
+  return table->Narrowed(is_sum);
+}
+
+}  // namespace
+
+std::shared_ptr<const Usable> MakeUsable(std::unique_ptr<Anchor> anchor, const catalog::Reflection& reflection,
+                                         const TablePtr& table, const string& reference) {
   const catalog::Materialization& stored = reflection.materialization;
   const bool is_external = reflection.definition.kind == catalog::ReflectionKind::kExternal;
   const algebra::Block& block = anchor->block();
-  TablePtr table = transaction.lake().Table(stored.metadata_file);
-  table->iceberg().DataFiles();
-  if (!is_external) {
-    if (table->types().size() != block.outputs.size())
-      Fail(ErrorKind::kCorrupt, "it has other columns than its definition");
-    std::vector<bool> is_sum;
-    for (const Expr& output : block.outputs) is_sum.push_back(output->op == Op::kAggregate && output->name == "sum");
-    table = table->Narrowed(is_sum);
-  }
-
   auto usable = std::make_shared<Usable>();
   usable->target.table = table;
   usable->target.name = reflection.name;
-  usable->target.reference = transaction.InUse();
+  usable->target.reference = reference;
   usable->target.materialization_id = stored.id;
   usable->handle.target = &usable->target;
   usable->materialized = {.definition = block,
@@ -69,8 +72,6 @@ std::shared_ptr<const Usable> Open(std::unique_ptr<Anchor> anchor, const catalog
   usable->anchor = std::move(anchor);
   return usable;
 }
-
-}  // namespace
 
 Opened OpenReflection(ClientContext& context, const catalog::Reflection& reflection) {
   LakeTransaction& transaction = LakeTransaction::Of(context);
@@ -103,7 +104,8 @@ Opened OpenReflection(ClientContext& context, const catalog::Reflection& reflect
     return opened;
   }
   try {
-    opened.usable = Open(std::move(anchor), reflection, transaction);
+    const TablePtr table = OpenTable(anchor->block(), reflection, transaction.lake());
+    opened.usable = MakeUsable(std::move(anchor), reflection, table, transaction.InUse());
   } catch (const Error& failure) {
     if (IsStrict()) throw;
     StatementState& statement = CurrentStatement(context);

@@ -13,6 +13,10 @@ struct Usable {
   rewrite::Materialized materialized;
 };
 
+/// `table` holds the anchor's rows, or will.
+std::shared_ptr<const Usable> MakeUsable(std::unique_ptr<Anchor> anchor, const catalog::Reflection& reflection,
+                                         const TablePtr& table, const string& reference);
+
 struct Opened {
   std::shared_ptr<const Usable> usable;
   std::string reason;         ///< Why there is none.

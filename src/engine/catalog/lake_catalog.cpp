@@ -39,7 +39,11 @@ WriteTarget TargetFor(ClientContext& context, const TableCatalogEntry& table, bo
   LakeTransaction::Of(context).CheckWritable(entry->found().reference);
   WriteTarget target{entry->table(), entry->name, TransactionFiles};
   if (FileRewrite* rewrite = CurrentStatement(context).rewrite) {
-    target.finish = [rewrite](ClientContext&, RowChanges rows) { rewrite->written = std::move(rows.files.added); };
+    target.finish = [rewrite](ClientContext&, RowChanges rows) {
+      rewrite->written = std::move(rows.files.added);
+      rewrite->new_layout = std::move(rows.new_layout);
+    };
+    if (const auto& lesson_for = CurrentStatement(context).lesson_for) target.lesson = lesson_for(target.table);
     target.file_bytes = rewrite->file_bytes;
     return target;
   }
@@ -105,6 +109,13 @@ class LakeCatalog final : public Catalog {
     const StatementState& statement = CurrentStatement(context);
     WriteTarget target = statement.build != nullptr ? NewMaterialization(op.info->Base(), *statement.build)
                                                     : NewTable(context, op.schema.Cast<SchemaEntry>(), op.info->Base());
+    if (statement.lesson_for && statement.build != nullptr) {
+      target.lesson = statement.lesson_for(target.table);
+    } else if (statement.lesson_for) {
+      // The workload may name the table that is being made.
+      op.schema.Cast<SchemaEntry>().Supposing(context, op.info->Base().table, lake_.Remember(target.table),
+                                              [&] { target.lesson = statement.lesson_for(target.table); });
+    }
     return PlanWrite(context, planner, rows, std::move(target));
   }
 

@@ -6,6 +6,7 @@
 #include <duckdb/parser/parsed_data/drop_info.hpp>
 #include <duckdb/planner/parsed_data/bound_create_table_info.hpp>
 
+#include "base/scoped_value.h"
 #include "base/text.h"
 #include "engine/catalog/alter.h"
 #include "engine/catalog/entries.h"
@@ -55,6 +56,23 @@ void SchemaEntry::Put(ClientContext& context, ContentKind kind, const string& en
   LakeTransaction::Of(context).Put(reference, key,
                                    std::make_shared<catalog::Content>(kind, replaced ? replaced->id : NewUuid(), name,
                                                                       own_name, std::move(definition)));
+}
+
+void SchemaEntry::Supposing(ClientContext& context, const string& table, string definition,
+                            const std::function<void()>& work) const {
+  const auto [own_name, version] = VersionedName::Of(table);
+  const string key = KeyOf(ContentKind::kTable, name, own_name);
+  const Found before = Find(context, version, key);
+  const ScopedValue in_use(SessionState::Of(context).reference, before.reference);
+  Put(context, ContentKind::kTable, table, std::move(definition));
+  const auto restore = [&] { LakeTransaction::Of(context).Put(before.reference, key, before.content); };
+  try {
+    work();
+  } catch (...) {
+    restore();
+    throw;
+  }
+  restore();
 }
 
 SchemaEntry::Cached& SchemaEntry::Slot(const string& reference, const string& key) {

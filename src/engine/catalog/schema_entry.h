@@ -18,6 +18,9 @@ class SchemaEntry final : public SchemaCatalogEntry {
                  OnCreateConflict on_conflict) const;
   /// Adds or replaces a content. A replaced one keeps its id, and so its reflections.
   void Put(ClientContext& context, catalog::ContentKind kind, const string& entry_name, string definition) const;
+  /// Runs `work` on the table's branch, as if the table had been put there.
+  void Supposing(ClientContext& context, const string& table, string definition,
+                 const std::function<void()>& work) const;
 
   optional_ptr<CatalogEntry> LookupEntry(CatalogTransaction transaction, const EntryLookupInfo& lookup) override;
   void Scan(ClientContext& context, CatalogType entry_type, const std::function<void(CatalogEntry&)>& visit) override;

@@ -13,6 +13,7 @@
 #include "engine/common/copyable_scan.h"
 #include "engine/common/scalars.h"
 #include "engine/common/stored_types.h"
+#include "engine/skipping/layout_report.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -137,12 +138,20 @@ unique_ptr<GlobalTableFunctionState> MakeRows(ClientContext& context, TableFunct
     const ScopedValue in_use(SessionState::Of(context).reference, state.reference.name);
     return transaction.lake().HealthOf(context, reflection);
   };
+  const auto layout_of = [&](const string& metadata_file) -> std::optional<LayoutReport> {
+    try {
+      return ReportLayout(context, *transaction.lake().Table(metadata_file));
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  };
   const SystemView view{transaction.lake().catalog(),
                         transaction.StateOf(target.subject.reference),
                         target.subject.content,
                         state_of,
                         health_of,
-                        TextOf};
+                        TextOf,
+                        layout_of};
   auto state = make_uniq<SystemRows>();
   state->rows = WithDuckErrors([&] { return target.table->rows(view); });
   return state;

@@ -19,11 +19,13 @@ string ToSerial(const Object& object) {
   return Blob::ToBase64(string_t(const_char_ptr_cast(stream.GetData()), static_cast<uint32_t>(stream.GetPosition())));
 }
 
+/// A bound expression needs a context, in which it finds its functions.
 template <class Object>
-auto FromSerial(const string& text) {
+auto FromSerial(const string& text, ClientContext* context = nullptr) {
   string bytes = Blob::FromBase64(text);
   MemoryStream stream(data_ptr_cast(bytes.data()), bytes.size());
   BinaryDeserializer deserializer(stream);
+  if (context != nullptr) deserializer.Set<ClientContext&>(*context);
   deserializer.Begin();
   auto object = Object::Deserialize(deserializer);
   deserializer.End();

@@ -15,6 +15,9 @@
 
 namespace mirrorlake::engine {
 
+class LakeTable;
+struct Lesson;
+
 /// A CREATE TABLE AS that fills a materialization instead of a table.
 struct MaterializationBuild {
   const catalog::Content& dataset;
@@ -29,6 +32,7 @@ struct FileRewrite {
   std::set<std::string_view> paths;
   int64_t file_bytes = 0;
   std::vector<iceberg::DataFile> written;
+  iceberg::Properties new_layout;
 };
 
 /// What the scans of one statement did. They run on many threads.
@@ -45,6 +49,8 @@ struct StatementState {
   catalog::Layout layout;
   MaterializationBuild* build = nullptr;
   FileRewrite* rewrite = nullptr;
+  /// Set if the statement learns a layout for the table that it writes. It may give null, for none.
+  std::function<std::shared_ptr<const Lesson>(const std::shared_ptr<const LakeTable>&)> lesson_for;
   /// DuckDB's parser takes most defaults out of ADD COLUMN. The lake's catalog takes this one, if the table is its own.
   unique_ptr<ParsedExpression> added_default;
   std::string follow_up;  ///< A statement that must run in the same transaction, to complete this one.
@@ -78,6 +84,7 @@ struct StatementState {
   /// The rows of tables by data version, until a scan of them starts. The optimizer drops scans that can find nothing.
   std::map<std::string, int64_t> unscanned_rows;
   std::vector<std::string> damaged_materializations;
+  std::map<std::string, catalog::LayoutUse> layouts;
 };
 
 class SessionState final : public ClientContextState {

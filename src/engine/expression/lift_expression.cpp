@@ -215,14 +215,13 @@ Expr ExpressionLifter::LiftOperator(const Expression& expression, const Scope& s
     if (hides_errors) unstable_functions_.insert("try");
   }
   const bool is_plain = expression.GetExpressionClass() == ExpressionClass::BOUND_OPERATOR;
-  return Make(expression,
-              {.op = Op::kCall,
-               .args = std::move(args),
-               .name = expression.GetExpressionType() == ExpressionType::OPERATOR_COALESCE
-                           ? "coalesce"
-                           : ExpressionTypeToString(expression.GetExpressionType()),
-               .detail = is_plain ? "" : StateOf(expression),
-               .unstable = hides_errors || expression.GetExpressionClass() == ExpressionClass::BOUND_PARAMETER});
+  return Make(expression, {.op = Op::kCall,
+                           .args = std::move(args),
+                           .name = expression.GetExpressionType() == ExpressionType::OPERATOR_COALESCE
+                                       ? "coalesce"
+                                       : ExpressionTypeToString(expression.GetExpressionType()),
+                           .detail = is_plain ? "" : StateOf(expression),
+                           .unstable = hides_errors});
 }
 
 Expr ExpressionLifter::Lift(const Expression& expression, const Scope& scope) {
@@ -236,6 +235,11 @@ Expr ExpressionLifter::Lift(const Expression& expression, const Scope& scope) {
   switch (kind) {
     case ExpressionClass::BOUND_FUNCTION: return LiftCall(expression.Cast<BoundFunctionExpression>(), scope);
     case ExpressionClass::BOUND_AGGREGATE: return LiftAggregate(expression.Cast<BoundAggregateExpression>(), scope);
+    case ExpressionClass::BOUND_PARAMETER:
+      return Make(expression, {.op = Op::kCall,
+                               .name = algebra::kParameter,
+                               .detail = expression.Cast<BoundParameterExpression>().identifier,
+                               .unstable = lifetime_ == Lifetime::kAnchor});
     case ExpressionClass::BOUND_CASE:
       return Make(expression, {.op = Op::kCase, .args = LiftChildren(expression, scope)});
     case ExpressionClass::BOUND_CAST: {

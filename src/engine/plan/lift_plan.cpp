@@ -103,7 +103,8 @@ Block PlanLifter::LiftOperator(LogicalOperator& op) {
 
 Block PlanLifter::LiftTable(LogicalGet& get, const ScanTarget& target) {
   const vector<ColumnIndex>& columns = get.GetColumnIds();
-  if (std::ranges::any_of(columns, &ColumnIndex::IsVirtualColumn)) return LiftOpaque(get);
+  if (row_ids_ == RowIds::kMakeOpaque && std::ranges::any_of(columns, &ColumnIndex::IsVirtualColumn))
+    return LiftOpaque(get);
   SourceHandle& handle = handles_.emplace_back(SourceHandle{.op = &get, .target = &target});
   const string& rows = target.table->iceberg().data_version();
   // A reflection serves only the tables of its own reference, even if another's hold the same rows.
@@ -114,6 +115,10 @@ Block PlanLifter::LiftTable(LogicalGet& get, const ScanTarget& target) {
     return statistics && !statistics->CanHaveNull();
   };
   for (idx_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].IsVirtualColumn()) {
+      block.outputs.push_back(algebra::Column({.key = algebra::kRowIdKey}, algebra::BigintType(), "rowid"));
+      continue;
+    }
     const idx_t column = columns[i].GetPrimaryIndex();
     const iceberg::Field& field = target.table->fields()[column];
     const auto key = static_cast<uint64_t>(field.id);

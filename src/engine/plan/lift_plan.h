@@ -24,12 +24,15 @@ struct SourceHandle {
   }
 };
 
+/// No materialization has them, so for matching, a scan that reads them is like nothing else.
+enum class RowIds : uint8_t { kMakeOpaque, kAreColumns };
+
 /// Turns a bound plan that is not yet optimized into blocks. Queries and anchors go through this same code, which is
 /// why they match. The blocks point into the plan and into this object.
 class PlanLifter {
  public:
-  PlanLifter(ClientContext& context, Lifetime lifetime)
-      : home_(SessionState::Of(context).reference), expressions_(context, lifetime) {}
+  PlanLifter(ClientContext& context, Lifetime lifetime, RowIds row_ids = RowIds::kMakeOpaque)
+      : home_(SessionState::Of(context).reference), row_ids_(row_ids), expressions_(context, lifetime) {}
 
   /// The largest block that ends at `op`, with one output for each of its column bindings. If the algebra cannot open
   /// the operator, that is a block whose one source is the operator itself.
@@ -63,6 +66,7 @@ class PlanLifter {
   Exprs JoinConditions(LogicalOperator& op, const Scope& scope);
 
   string home_;  ///< The reference in use.
+  RowIds row_ids_;
   ExpressionLifter expressions_;
   std::map<const LogicalOperator*, Block> blocks_;
   std::deque<SourceHandle> handles_;

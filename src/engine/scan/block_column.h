@@ -1,14 +1,7 @@
 #pragma once
 
-// GCC warns of a member that DuckDB's cache copies and never reads.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#include <duckdb/storage/object_cache.hpp>
-#pragma GCC diagnostic pop
-
 #include "engine/common/duck.h"
+#include "engine/common/object_cache.h"
 #include "engine/scan/codes.h"
 
 namespace mirrorlake::engine {

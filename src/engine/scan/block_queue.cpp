@@ -18,6 +18,8 @@ BlockQueue::BlockQueue(ClientContext& context, const LakeTable& table, const Wan
                        const Options& options)
     : table_(table), order_(options.order), reader_(context, table) {
   WithDuckErrors([&] { ChooseFiles(wanted, options); });
+  if (options.filter != nullptr || !wanted.empty()) layout_ = TableLayout::Of(context, table);
+  if (layout_) ChooseBlocks(context, wanted, options.filter != nullptr ? *options.filter : layout::Filter(1));
   Arrange(files_, [&](const iceberg::PlacedFile& place, idx_t column) -> const iceberg::ColumnMetrics& {
     return place.file->MetricsOf(table.fields()[column].id);
   });
@@ -35,7 +37,7 @@ void BlockQueue::ChooseFiles(const WantedValues& wanted, const Options& options)
     }
     for (const iceberg::DataFile& file : manifest->files()) {
       if ((!options.takes_file || options.takes_file(file)) && MayPass(file, wanted)) {
-        files_.push_back({&file, first_row});
+        files_.push_back({{&file, first_row}});
         most_rows_ += file.rows;
       } else {
         ++files_skipped_;
@@ -43,6 +45,29 @@ void BlockQueue::ChooseFiles(const WantedValues& wanted, const Options& options)
       first_row += file.rows;
     }
   }
+}
+
+void BlockQueue::ChooseBlocks(ClientContext& context, const WantedValues& wanted, layout::Filter filter) {
+  // DuckDB may know more of a column than the plan's predicates say, as from the other side of a join.
+  for (std::size_t i = 0; i < layout_->subjects().size(); ++i) {
+    const Expr& subject = layout_->subjects()[i];
+    for (const auto& [column, values] : wanted) {
+      if (!subject || subject->op != Op::kColumn || table_.PositionOf(subject->column.key) != column) continue;
+      const layout::Term term{i, layout_->learned().scales[i].CellsOf(values)};
+      for (layout::Conjunction& branch : filter) layout::Restrict(branch, term);
+    }
+  }
+  const layout::Meaning meaning = layout_->MeaningIn(context);
+  const layout::Probe probe(layout_->learned(), meaning, filter);
+  for (ChosenFile& chosen : files_) {
+    const auto bits = layout_->BitsOf(context, table_, *chosen.file);
+    if (!bits) continue;
+    chosen.survivors = probe.Survivors(*bits);
+    blocks_skipped_ += std::popcount(bits->AllBlocks() & ~*chosen.survivors);
+    most_rows_ -= bits->RowsIn(~*chosen.survivors);
+  }
+  files_skipped_ +=
+      static_cast<int64_t>(std::erase_if(files_, [](const ChosenFile& each) { return each.survivors == 0; }));
 }
 
 std::optional<BlockQueue::Item> BlockQueue::Next(const WantedValues& wanted) {
@@ -60,7 +85,8 @@ std::optional<BlockQueue::Item> BlockQueue::Next(const WantedValues& wanted) {
 }
 
 void BlockQueue::OpenNextFile(const WantedValues& wanted) {
-  const iceberg::DataFile& file = *files_[next_file_++].file;
+  const ChosenFile& chosen = files_[next_file_++];
+  const iceberg::DataFile& file = *chosen.file;
   blocks_.clear();
   next_block_ = 0;
   if (!MayPass(file, wanted)) {
@@ -68,8 +94,10 @@ void BlockQueue::OpenNextFile(const WantedValues& wanted) {
     return;
   }
   open_file_ = reader_.Index(file);
-  blocks_.resize(open_file_->blocks.size());
-  std::iota(blocks_.begin(), blocks_.end(), 0);
+  for (idx_t block = 0; block < open_file_->blocks.size(); ++block) {
+    if (!chosen.survivors || block >= layout::kBlocksPerFile || ((*chosen.survivors >> block) & 1U) != 0)
+      blocks_.push_back(block);
+  }
   Arrange(blocks_, [&](idx_t block, idx_t column) -> const iceberg::ColumnMetrics& {
     return open_file_->blocks[block].metrics[column];
   });

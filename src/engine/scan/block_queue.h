@@ -5,6 +5,7 @@
 #include "algebra/value_set.h"
 #include "engine/scan/block_order.h"
 #include "engine/scan/block_reader.h"
+#include "engine/skipping/table_layout.h"
 
 namespace mirrorlake::engine {
 
@@ -25,6 +26,7 @@ class BlockQueue {
 
   struct Options {
     std::optional<BlockOrder> order;
+    const layout::Filter* filter = nullptr;
     /// Each leaves out what it returns false for.
     std::function<bool(const iceberg::ManifestFile&)> takes_manifest;
     std::function<bool(const iceberg::DataFile&)> takes_file;
@@ -35,13 +37,20 @@ class BlockQueue {
   /// `wanted` may have narrowed since the last call.
   std::optional<Item> Next(const WantedValues& wanted);
 
-  /// The rows of the files that were not ruled out at the start.
+  /// Null if the table has no learned layout, or the scan no use for it.
+  const std::shared_ptr<const TableLayout>& layout() const { return layout_; }
+  /// The rows of the files and the blocks that were not ruled out at the start.
   int64_t most_rows() const { return most_rows_; }
   int64_t files_skipped() const { return files_skipped_; }
   int64_t blocks_skipped() const { return blocks_skipped_; }
 
  private:
+  struct ChosenFile : iceberg::PlacedFile {
+    std::optional<layout::BlockMask> survivors;  ///< If it has bits.
+  };
+
   void ChooseFiles(const WantedValues& wanted, const Options& options);
+  void ChooseBlocks(ClientContext& context, const WantedValues& wanted, layout::Filter filter);
   void OpenNextFile(const WantedValues& wanted);
   /// Sorts by the `order_`, if there is one, of the metrics that `metrics_of` gives.
   template <class Items, class MetricsOf>
@@ -53,7 +62,8 @@ class BlockQueue {
   const LakeTable& table_;
   std::optional<BlockOrder> order_;
   BlockReader reader_;
-  std::vector<iceberg::PlacedFile> files_;
+  std::shared_ptr<const TableLayout> layout_;
+  std::vector<ChosenFile> files_;
   idx_t next_file_ = 0;
   shared_ptr<FileIndex> open_file_;
   std::vector<idx_t> blocks_;  ///< Of the open file.

@@ -28,13 +28,17 @@ class SharedScan final : public GlobalTableFunctionState {
       }
     }
     UpdateWanted();
-    BlockQueue::Options options{.order = target.block_order};
+    BlockQueue::Options options{.order = target.block_order, .filter = target.filter.get()};
     if (const FileRewrite* rewrite = statement.rewrite)
       options.takes_file = [rewrite](const iceberg::DataFile& file) { return rewrite->paths.contains(file.path); };
     queue_ = std::make_unique<BlockQueue>(context, *target.table, wanted_, options);
     statement.counters.rows_total += target.table->iceberg().stored_rows();
     const std::scoped_lock lock(statement.mutex);
     statement.unscanned_rows.erase(target.table->iceberg().data_version());
+    if (target.filter && queue_->layout()) {
+      layout_use_ = &statement.layouts[queue_->layout()->stored()->id.Hex()];
+      layout_use_->rows_total += target.table->iceberg().stored_rows();
+    }
   }
 
   idx_t MaxThreads() const override { return static_cast<idx_t>(1 + ((queue_->most_rows() - 1) / kRowsPerThread)); }
@@ -52,6 +56,10 @@ class SharedScan final : public GlobalTableFunctionState {
     counters.rows_scanned += item->about().rows;
     rows_passed_ += item->about().rows;
     batch = batches_++;
+    if (layout_use_ != nullptr) {
+      const std::scoped_lock shared(statement.mutex);
+      layout_use_->rows_scanned += item->about().rows;
+    }
     return item;
   }
 
@@ -78,6 +86,7 @@ class SharedScan final : public GlobalTableFunctionState {
   std::mutex mutex_;
   WantedValues wanted_;
   std::unique_ptr<BlockQueue> queue_;
+  catalog::LayoutUse* layout_use_ = nullptr;
   idx_t batches_ = 0;
   int64_t files_skipped_ = 0;
   int64_t blocks_skipped_ = 0;
@@ -229,7 +238,8 @@ void AddPlanning(TableFunction& scan) {
 
 bool ScanTarget::Equals(const FunctionData& other) const {
   const auto* target = dynamic_cast<const ScanTarget*>(&other);
-  return target != nullptr && target->table == table && target->reference == reference && target->name == name;
+  return target != nullptr && target->table == table && target->reference == reference && target->name == name &&
+         target->filter == filter;
 }
 
 virtual_column_map_t LakeVirtualColumns() {

@@ -3,6 +3,7 @@
 #include "engine/common/copyable_scan.h"
 #include "engine/scan/block_order.h"
 #include "engine/table/lake_table.h"
+#include "layout/filter.h"
 
 namespace mirrorlake::engine {
 
@@ -18,6 +19,8 @@ struct ScanTarget final : CopyableScan {
   optional_ptr<TableCatalogEntry> entry;
   string materialization_id;
   std::optional<BlockOrder> block_order;
+  /// For the table's learned layout. The plan needs no row that fails it.
+  std::shared_ptr<const layout::Filter> filter;
 
   /// How the reflections of a reference know the table among their inputs.
   string KeyFrom(const string& home) const { return reference == home ? key : reference + '\1' + key; }

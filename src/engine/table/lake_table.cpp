@@ -103,6 +103,8 @@ TablePtr LakeTable::Plan(const CreateTableInfo& info, const catalog::Layout& lay
 
 TablePtr LakeTable::With(const RowChanges& changes, StagedFiles& staged) const {
   iceberg::TableMetadata next = table_->metadata();
+  for (const auto& [name, value] : changes.new_layout) next.properties[name] = value;
+  if (!changes.new_layout.empty()) next.sort_order.clear();
   for (idx_t i = 0; i < changes.sketches.size(); ++i) {
     const bool starts_afresh = table_->stored_rows() == 0 && InitialValue(i).IsNull();
     std::optional<ColumnSketch> sketch = starts_afresh ? ColumnSketch() : Sketch(i);

@@ -14,6 +14,7 @@ namespace mirrorlake::engine {
 struct RowChanges {
   iceberg::FileChanges files;
   std::vector<ColumnSketch> sketches;  ///< Of the new rows.
+  iceberg::Properties new_layout;      ///< If the statement learned one. It takes the place of a sort order.
 };
 
 class LakeTable;

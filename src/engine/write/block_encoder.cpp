@@ -78,11 +78,11 @@ BlockEncoder::BlockEncoder(ClientContext& context, const LakeTable& table)
 BlockEncoder::~BlockEncoder() = default;
 
 EncodedBlock BlockEncoder::Encode(const ColumnDataCollection& rows, iceberg::Partition partition) const {
-  EncodedBlock block{std::make_shared<PreparedRowGroup>(), std::move(partition)};
+  EncodedBlock block{std::make_shared<PreparedRowGroup>(), std::move(partition), rows.Count()};
   duckdb_parquet::RowGroup& group = block.row_group->row_group;
   group.num_rows = static_cast<int64_t>(rows.Count());
   group.__isset.file_offset = true;
-  for (idx_t column = 0; column < rows.ColumnCount(); ++column) {
+  for (idx_t column = 0; column < usual_->writers.size(); ++column) {
     const LogicalType& type = rows.Types()[column];
     bool must_be_plain = TypeVisitor::Contains(type, [](const LogicalType& part) { return part.IsFloating(); });
     if (type.id() == LogicalTypeId::FLOAT) must_be_plain = Measure<float>(rows, column, block.floats[column]);

@@ -12,6 +12,7 @@ namespace mirrorlake::engine {
 struct EncodedBlock {
   std::shared_ptr<PreparedRowGroup> row_group;
   iceberg::Partition partition;
+  idx_t rows = 0;
   /// By column. Parquet's statistics say nothing once there is a NaN.
   std::map<idx_t, iceberg::ColumnMetrics> floats;
 };
@@ -24,7 +25,7 @@ class BlockEncoder {
   BlockEncoder& operator=(const BlockEncoder&) = delete;
   ~BlockEncoder();
 
-  /// The rows have the table's stored types.
+  /// The rows start with the table's columns, in their stored types.
   EncodedBlock Encode(const ColumnDataCollection& rows, iceberg::Partition partition) const;
 
  private:

@@ -2,27 +2,30 @@
 
 #include <mutex>
 
+#include "engine/write/block_plan.h"
 #include "engine/write/parquet_file.h"
 
 namespace mirrorlake::engine {
 
-/// Turns batches of rows into data files. The rows have the table's stored types, then the keys of their partition,
-/// by which they are sorted.
+/// Turns batches of rows into data files. The rows have the table's stored types, then the `RouteColumn`s if there is a
+/// learned layout, and then the keys of their partition. They are sorted by partition, and then by place.
 class TableWriter {
  public:
   struct Batch {
     std::vector<EncodedBlock> blocks;
+    std::vector<std::vector<bool>> bits;  ///< By block, under a learned layout.
     std::vector<ColumnSketch> sketches;
   };
 
-  /// A file ends at `file_bytes`, if it is not full of blocks before that.
-  TableWriter(ClientContext& context, TablePtr table, StagedFiles& staged, int64_t file_bytes);
+  /// A file ends at `file_bytes`, if it is not full of blocks before that. `layout` may be null.
+  TableWriter(ClientContext& context, TablePtr table, std::shared_ptr<const WriteLayout> layout, StagedFiles& staged,
+              int64_t file_bytes);
 
-  /// How many rows a batch should have, as each becomes one block unless it spans partitions.
+  /// Without a learned layout.
   static idx_t BlockRows(const LakeTable& table);
-
   static idx_t FileRows(const LakeTable& table);
-
+  /// How many rows a batch should have. No block spans two.
+  static idx_t BatchRows(const LakeTable& table, const WriteLayout* layout);
   /// However few rows that is, a block of more bytes than this would be too much to read at once.
   static constexpr idx_t kBlockBytes = idx_t{32} << 20U;
 
@@ -33,16 +36,21 @@ class TableWriter {
   RowChanges Finish();
 
  private:
-  void EncodeInRuns(ColumnDataCollection& rows, Batch& batch);
+  void EncodeBlocks(ColumnDataCollection& rows, const std::vector<PlannedBlock>& blocks, Batch& batch);
+  void SummarizeBlocks(ColumnDataCollection& rows, const std::vector<PlannedBlock>& blocks, Batch& batch);
   void FinishFile();
 
   ClientContext& context_;
   TablePtr table_;
+  std::shared_ptr<const WriteLayout> layout_;
   StagedFiles& staged_;
   int64_t file_bytes_;
   BlockEncoder encoder_;
+
   std::mutex mutex_;
   std::unique_ptr<ParquetFile> file_;
+  layout::FileBits bits_;
+  std::vector<std::shared_ptr<const layout::FileBits>> finished_bits_;  ///< Kept only for a new layout.
   RowChanges written_;
 };
 

@@ -4,7 +4,9 @@
 #include <duckdb/execution/operator/projection/physical_projection.hpp>
 
 #include "engine/common/stored_types.h"
+#include "engine/write/learn_layout.h"
 #include "engine/write/partition_keys.h"
+#include "engine/write/route_rows.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -49,11 +51,28 @@ PhysicalOperator& CheckAndConvert(PhysicalPlanGenerator& planner, PhysicalOperat
     const bool is_ready = !field.required && rows.GetTypes()[i] == stored_types[i];
     columns.push_back(is_ready ? ColumnOf(rows, i) : Apply("store", stored_types[i], store, ColumnOf(rows, i)));
   }
+  while (columns.size() < rows.GetTypes().size()) columns.push_back(ColumnOf(rows, columns.size()));
   return Project(planner, rows, std::move(columns));
 }
 
-/// Adds the partition keys, and sorts by them and then by the table's sort order.
-PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows, const TablePtr& table) {
+/// Null if the write neither learns a layout, nor finds one.
+std::shared_ptr<WriteLayout> LayoutFor(ClientContext& context, const WriteTarget& target) {
+  if (target.lesson) {
+    auto learning = std::make_shared<WriteLayout>(context, *target.table, target.lesson->stored_subjects);
+    learning->most_block_rows = std::max(target.lesson->options.block_rows, layout::kLargestUsualBlockRows);
+    return learning;
+  }
+  const auto current = TableLayout::Of(context, *target.table);
+  if (!current) return nullptr;
+  auto following = std::make_shared<WriteLayout>(context, *target.table, current->learned().subjects);
+  following->most_block_rows = current->learned().block_rows;
+  following->stored = current->stored();
+  return following;
+}
+
+/// Adds the partition keys, and sorts by them and then by the rows' routes or the table's sort order.
+PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows, const TablePtr& table,
+                          bool is_routed) {
   const iceberg::TableMetadata& metadata = table->iceberg().metadata();
   Expressions columns;
   for (idx_t i = 0; i < rows.GetTypes().size(); ++i) columns.push_back(ColumnOf(rows, i));
@@ -68,7 +87,8 @@ PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows
   }
   vector<idx_t> kept(columns.size());
   std::iota(kept.begin(), kept.end(), 0);
-  for (const FieldId field : metadata.sort_order) {
+  if (is_routed) keys.insert(keys.end(), {table->fields().size() + kPlaceColumn, table->fields().size() + kRankColumn});
+  for (const FieldId field : is_routed ? std::vector<FieldId>() : metadata.sort_order) {
     keys.push_back(metadata.schema.PositionOf(field));
     // DuckDB gives back a key as it normalized it, which turns -0.0 into 0.0. So it gets a copy to sort by.
     if (metadata.schema.Column(field).type.IsFloating()) {
@@ -91,9 +111,14 @@ PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows
 
 PhysicalOperator& PlanWrite(ClientContext& context, PhysicalPlanGenerator& planner, PhysicalOperator& rows,
                             WriteTarget target) {
-  PhysicalOperator& stored = CheckAndConvert(planner, rows, target);
-  PhysicalOperator& arranged =
-      target.table->iceberg().metadata().HasLayout() ? Arrange(planner, stored, target.table) : stored;
+  target.layout = LayoutFor(context, target);
+  const bool is_routed = target.layout != nullptr;
+  const iceberg::TableMetadata& metadata = target.table->iceberg().metadata();
+  const bool is_sorted = is_routed || !metadata.partitioning.empty() || !metadata.sort_order.empty();
+  PhysicalOperator& held = target.lesson ? PlanLearning(planner, rows, target) : rows;
+  PhysicalOperator& routed = is_routed ? PlanRouting(planner, held, target.layout) : held;
+  PhysicalOperator& stored = CheckAndConvert(planner, routed, target);
+  PhysicalOperator& arranged = is_sorted ? Arrange(planner, stored, target.table, is_routed) : stored;
   const std::function<int64_t()> count = target.count;
   PhysicalOperator& sink = PlanSink(context, planner, arranged, std::move(target));
   if (!count) return sink;

@@ -16,8 +16,8 @@ struct SinkData final : TableFunctionData {
 
 struct SharedSink final : GlobalFunctionData {
   SharedSink(ClientContext& context, const SinkData& data)
-      : writer(context, data.target.table, data.target.staging(context), data.target.file_bytes),
-        block_rows(TableWriter::BlockRows(*data.target.table)),
+      : writer(context, data.target.table, data.target.layout, data.target.staging(context), data.target.file_bytes),
+        batch_rows(TableWriter::BatchRows(*data.target.table, data.target.layout.get())),
         leftovers(BufferManager::GetBufferManager(context), data.types) {}
 
   void WriteIfAtLeast(idx_t count, ColumnDataCollection& rows) {
@@ -27,7 +27,7 @@ struct SharedSink final : GlobalFunctionData {
   }
 
   TableWriter writer;
-  idx_t block_rows;
+  idx_t batch_rows;
   std::mutex mutex;
   /// What threads were left with at their end, so that together it makes whole blocks.
   ColumnDataCollection leftovers;
@@ -54,20 +54,21 @@ void AddStreaming(CopyFunction& sink) {
     auto& shared = global.Cast<SharedSink>();
     ColumnDataCollection& rows = local.Cast<ThreadSink>().rows;
     rows.Append(chunk);
-    shared.WriteIfAtLeast(shared.block_rows, rows);
+    shared.WriteIfAtLeast(shared.batch_rows, rows);
   };
   sink.copy_to_combine = [](ExecutionContext&, FunctionData&, GlobalFunctionData& global, LocalFunctionData& local) {
     auto& shared = global.Cast<SharedSink>();
     const std::scoped_lock lock(shared.mutex);
     shared.leftovers.Combine(local.Cast<ThreadSink>().rows);
-    shared.WriteIfAtLeast(shared.block_rows, shared.leftovers);
+    shared.WriteIfAtLeast(shared.batch_rows, shared.leftovers);
   };
 }
 
 /// For rows that come in numbered batches.
 void AddBatching(CopyFunction& sink) {
   sink.desired_batch_size = [](ClientContext&, FunctionData& data) {
-    return TableWriter::BlockRows(*data.Cast<SinkData>().target.table);
+    const WriteTarget& target = data.Cast<SinkData>().target;
+    return TableWriter::BatchRows(*target.table, target.layout.get());
   };
   sink.prepare_batch = [](ClientContext&, FunctionData&, GlobalFunctionData& global,
                           unique_ptr<ColumnDataCollection> rows) -> unique_ptr<PreparedBatchData> {

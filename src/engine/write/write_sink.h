@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "engine/table/lake_table.h"
+#include "engine/write/write_layout.h"
 #include "iceberg/compaction.h"
 
 namespace mirrorlake::engine {
@@ -19,6 +19,10 @@ struct WriteTarget {
   /// The number that the statement returns, if not that of the rows written.
   std::function<int64_t()> count;
   int64_t file_bytes = iceberg::Compaction().target_bytes;
+  /// If set, the write learns a new layout from this and from its rows.
+  std::shared_ptr<const Lesson> lesson;
+  /// Set by `PlanWrite`, if the write follows a learned layout.
+  std::shared_ptr<WriteLayout> layout;
 };
 
 /// The operator that writes rows as `TableWriter` wants them, and returns their number. It is one of DuckDB's COPY

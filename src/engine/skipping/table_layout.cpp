@@ -1,0 +1,77 @@
+#include "engine/skipping/table_layout.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+/// A file takes about this many times its size once it is decoded, and a bound subject about so many bytes.
+constexpr idx_t kLayoutGrowth = 8;
+constexpr idx_t kSubjectBytes = 4096;
+
+template <class Contents>
+struct Cached final : ObjectCacheEntry {
+  std::shared_ptr<const Contents> contents;
+  idx_t bytes = sizeof(Cached);
+
+  static string ObjectType() { return "mirrorlake_layout"; }
+  string GetObjectType() override { return ObjectType(); }
+  optional_idx GetEstimatedCacheMemory() const override { return bytes; }
+};
+
+/// `fill` sets the entry's contents and adds to its bytes, or throws. Each kind of contents has keys of its own.
+template <class Contents>
+std::shared_ptr<const Contents> ThroughCache(ClientContext& context, const string& key, const auto& fill) {
+  ObjectCache& cache = ObjectCache::GetObjectCache(context);
+  shared_ptr<Cached<Contents>> entry = cache.Get<Cached<Contents>>(key);
+  if (entry) return entry->contents;
+  entry = make_shared_ptr<Cached<Contents>>();
+  try {
+    fill(*entry);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the lack is cached too.
+  }
+  cache.Put(key, entry);
+  return entry->contents;
+}
+
+}  // namespace
+
+std::shared_ptr<const TableLayout> TableLayout::Of(ClientContext& context, const LakeTable& table) {
+  const iceberg::Table& version = table.iceberg();
+  const string* name = version.metadata().LayoutFile();
+  if (name == nullptr) return nullptr;
+  const auto read = [&](Cached<StoredLayout>& entry) {
+    const string bytes = LocalFileSystem().Read(version.Locate(*name));
+    entry.contents = std::make_shared<StoredLayout>(layout::Learned::Decode(bytes), Digest::Of(*name));
+    entry.bytes += kLayoutGrowth * bytes.size();
+  };
+  const auto bind = [&](Cached<TableLayout>& entry) {
+    const auto stored = ThroughCache<StoredLayout>(context, "layout " + *name, read);
+    if (!stored) return;
+    entry.contents = std::make_shared<TableLayout>(context, table, stored);
+    entry.bytes += kSubjectBytes * stored->learned.subjects.size();
+  };
+  return ThroughCache<TableLayout>(context, "subjects " + version.metadata_file().string(), bind);
+}
+
+TableLayout::TableLayout(ClientContext& context, const LakeTable& table, std::shared_ptr<const StoredLayout> stored)
+    : stored_(std::move(stored)), subjects_(context, table, learned().subjects) {}
+
+layout::Filter TableLayout::FilterOf(const Exprs& predicates) const {
+  return layout::FilterOf(predicates, subjects(), learned().scales);
+}
+
+std::shared_ptr<const layout::FileBits> TableLayout::BitsOf(ClientContext& context, const LakeTable& table,
+                                                            const iceberg::DataFile& file) const {
+  auto bits = ThroughCache<layout::FileBits>(context, "bits " + file.path, [&](Cached<layout::FileBits>& entry) {
+    const Path data = table.iceberg().Locate(file.path);
+    const string bytes = LocalFileSystem().Read(SideFileOf(data));
+    auto decoded = std::make_shared<const layout::FileBits>(layout::FileBits::Decode(bytes));
+    if (decoded->data_file != data.filename() || decoded->RowsIn(decoded->AllBlocks()) != file.rows) return;
+    entry.contents = std::move(decoded);
+    entry.bytes += bytes.size();
+  });
+  const bool is_ours = bits && bits->meaning.layout == stored_->id && bits->masks.size() == stored_->bits &&
+                       bits->meaning.subjects.size() == subjects().size();
+  return is_ours ? bits : nullptr;
+}
+
+}  // namespace mirrorlake::engine

@@ -1,0 +1,116 @@
+#include "layout/block_bits.h"
+
+#include "layout/cbor.h"
+
+namespace mirrorlake::layout {
+namespace {
+
+constexpr int kVersion = 1;
+
+}  // namespace
+
+void FileBits::Add(const std::vector<bool>& bits, std::size_t rows) {
+  masks.resize(bits.size());
+  for (std::size_t i = 0; i < bits.size(); ++i) masks[i] |= BlockMask{bits[i]} << block_rows.size();
+  block_rows.push_back(static_cast<std::uint32_t>(rows));
+}
+
+std::int64_t FileBits::RowsIn(BlockMask blocks) const {
+  std::int64_t rows = 0;
+  ForEachBit(std::array{blocks & AllBlocks()}, [&](std::size_t block) { rows += block_rows[block]; });
+  return rows;
+}
+
+std::string FileBits::Encode() const {
+  return Seal({{"data_file", data_file},
+               {"layout", Pack(std::span(&meaning.layout, 1))},
+               {"subjects", Pack<Digest>(meaning.subjects)},
+               {"block_rows", Pack<std::uint32_t>(block_rows)},
+               {"masks", Pack<BlockMask>(masks)}},
+              kVersion);
+}
+
+FileBits FileBits::Decode(std::string_view bytes) {
+  return Unseal(bytes, kVersion, [](const nlohmann::json& in) {
+    FileBits bits{in.at("data_file"),
+                  {Unpack<Digest>(in.at("layout")).at(0), Unpack<Digest>(in.at("subjects"))},
+                  Unpack<std::uint32_t>(in.at("block_rows")),
+                  Unpack<BlockMask>(in.at("masks"))};
+    Require(bits.block_rows.size() <= kBlocksPerFile);
+    return bits;
+  });
+}
+
+std::size_t BitsOf(const Learned& layout) { return OffsetsOf(layout.scales).back() + layout.features.size(); }
+
+BlockSummarizer::BlockSummarizer(const Learned& layout)
+    : offsets_(OffsetsOf(layout.scales)),
+      features_(layout.features.size()),
+      bitmaps_(layout.scales, TermsOf(layout.features)) {}
+
+std::vector<bool> BlockSummarizer::Summarize(std::span<const Cell* const> rows) {
+  bitmaps_.Load(rows);
+  std::vector<bool> bits;
+  for (std::size_t subject = 0; subject + 1 < offsets_.size(); ++subject) {
+    for (std::size_t cell = 0; cell < offsets_[subject + 1] - offsets_[subject]; ++cell)
+      bits.push_back(bitmaps_.HasCell(subject, cell));
+  }
+  std::vector<Word> bitmap(bitmaps_.words());
+  for (std::size_t feature = 0; feature < features_; ++feature) {
+    bitmaps_.Fill(feature, bitmap.data());
+    bits.push_back(CountBits(bitmap) > 0);
+  }
+  return bits;
+}
+
+Probe::Probe(const Learned& layout, const Meaning& meaning, const Filter& filter) : meaning_(meaning) {
+  const std::vector<std::size_t> offsets = OffsetsOf(layout.scales);
+  for (const Conjunction& branch : filter) {
+    std::vector<Test>& tests = branches_.emplace_back();
+    for (std::size_t i = 0; i < layout.features.size(); ++i) {
+      if (!Subsumes(layout.features[i].terms, branch)) continue;
+      Test& test = tests.emplace_back(Test{.masks = {static_cast<std::uint32_t>(offsets.back() + i)}});
+      for (const Term& term : layout.features[i].terms) test.subjects |= Word{1} << term.subject;
+    }
+    for (const Term& term : branch) {
+      Test& test = tests.emplace_back(Word{1} << term.subject);
+      for (std::size_t cell = 0; cell < layout.scales[term.subject].cells(); ++cell) {
+        if (term.cells[cell]) test.masks.push_back(static_cast<std::uint32_t>(offsets[term.subject] + cell));
+      }
+    }
+  }
+}
+
+BlockMask Probe::Survivors(const FileBits& file) const {
+  Word changed = 0;
+  for (std::size_t i = 0; i < meaning_.subjects.size(); ++i)
+    changed |= Word{meaning_.subjects[i] != file.meaning.subjects.at(i)} << i;
+  BlockMask survivors = 0;
+  for (const std::vector<Test>& tests : branches_) {
+    BlockMask alive = file.AllBlocks();
+    for (auto test = tests.begin(); test != tests.end() && alive != 0; ++test) {
+      if ((test->subjects & changed) != 0) continue;
+      BlockMask passing = 0;
+      for (const std::uint32_t mask : test->masks) passing |= file.masks[mask];
+      alive &= passing;
+    }
+    survivors |= alive;
+  }
+  return survivors;
+}
+
+double ShareScanned(const Learned& layout, const Meaning& meaning,
+                    std::span<const std::shared_ptr<const FileBits>> files, std::int64_t rows) {
+  double scanned = 0;
+  double whole = 0;
+  for (const Query& query : layout.queries) {
+    const Probe probe(layout, meaning, query.filter);
+    std::int64_t left = rows;
+    for (const auto& file : files) left -= file->RowsIn(~probe.Survivors(*file));
+    scanned += query.weight * static_cast<double>(left);
+    whole += query.weight * static_cast<double>(rows);
+  }
+  return whole > 0 ? scanned / whole : 0;
+}
+
+}  // namespace mirrorlake::layout

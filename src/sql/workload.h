@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/digest.h"
+
+namespace mirrorlake::sql {
+
+/// A log of statements, each distinct one once. Those that differ only in their constants have one *shape*.
+class Workload {
+ public:
+  struct Entry {
+    std::string text;
+    double weight = 0;  ///< How often it comes.
+  };
+  using Shape = std::vector<Entry>;
+
+  void Add(std::string text, double weight = 1);
+
+  const std::vector<Shape>& shapes() const { return shapes_; }
+  std::size_t distinct() const { return entries_.size(); }
+  /// The same for two logs with the same statements in the same order.
+  const Digest& digest() const { return digest_; }
+
+ private:
+  std::vector<Shape> shapes_;
+  std::map<Digest, std::size_t> shape_places_;
+  std::map<Digest, std::pair<std::size_t, std::size_t>> entries_;
+  Digest digest_;
+};
+
+double WeightOf(const Workload::Shape& entries);
+
+}  // namespace mirrorlake::sql
