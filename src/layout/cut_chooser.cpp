@@ -76,8 +76,13 @@ double Entropy(double share) { return -((share * std::log2(share)) + ((1 - share
 CutChooser::CutChooser(const Training& training)
     : training_(training), cuts_(ListCuts(training, skipping_cuts_)), bitmaps_(training.scales, cuts_) {
   for (const Query& query : training.queries) {
-    std::vector<Branch>& branches = queries_.emplace_back();
+    std::vector<Branch> branches;
     for (const Conjunction& terms : query.filter) branches.push_back(BranchOf(terms));
+    readers_.push_back({branches, query.weight});
+    if (branches.size() == 1) continue;
+    // Where no one cut rules out all branches, ruling out one is a step that deserves some credit.
+    for (const Branch& branch : branches)
+      readers_.push_back({{branch}, query.weight / static_cast<double>(2 * branches.size())});
   }
 }
 
@@ -113,11 +118,11 @@ std::vector<double> CutChooser::Gains(std::size_t rows) {
   const auto is_live = [&](const Branch& branch) {
     return std::ranges::all_of(branch, [&](std::uint32_t cut) { return counts_[cut] > 0; });
   };
-  for (std::size_t query = 0; query < queries_.size(); ++query) {
-    if (std::ranges::none_of(queries_[query], is_live)) continue;
+  for (const Reader& reader : readers_) {
+    if (std::ranges::none_of(reader.branches, is_live)) continue;
     for (const auto side : {&Sides::yes, &Sides::no}) {
       std::ranges::fill(skipping, ~Word{0});
-      for (const Branch& branch : queries_[query] | std::views::filter(is_live)) {
+      for (const Branch& branch : reader.branches | std::views::filter(is_live)) {
         std::ranges::fill(reading, ~Word{0});
         for (const std::uint32_t cut : branch)
           std::ranges::transform(reading, SidesWith(cut).*side, reading.begin(), std::bit_and());
@@ -125,8 +130,7 @@ std::vector<double> CutChooser::Gains(std::size_t rows) {
       }
       ForEachBit(skipping, [&](std::size_t i) {
         const std::size_t yes_rows = i < candidates_.size() ? counts_[candidates_[i]] : 0;
-        gains[i] +=
-            training_.queries[query].weight * static_cast<double>(side == &Sides::yes ? yes_rows : rows - yes_rows);
+        gains[i] += reader.weight * static_cast<double>(side == &Sides::yes ? yes_rows : rows - yes_rows);
       });
     }
   }

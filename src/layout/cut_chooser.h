@@ -20,6 +20,10 @@ class CutChooser {
  private:
   /// As the cuts that must each hold for some row of a block, or the branch skips it.
   using Branch = std::vector<std::uint32_t>;
+  struct Reader {
+    std::vector<Branch> branches;
+    double weight = 0;
+  };
   /// Bitmaps over `candidates_`, for their two sides.
   struct Sides {
     std::vector<Word> yes;
@@ -37,7 +41,7 @@ class CutChooser {
   const Training& training_;
   std::size_t skipping_cuts_ = 0;  ///< The first so many are features or terms, by which a scan can skip.
   std::vector<Conjunction> cuts_;
-  std::vector<std::vector<Branch>> queries_;
+  std::vector<Reader> readers_;
   FeatureBitmaps bitmaps_;
 
   // Of the node at hand.

@@ -82,6 +82,7 @@ void TagPartitions(ClientContext& context, const LakeTable& table, DataChunk& ro
   const iceberg::TableMetadata& metadata = table.iceberg().metadata();
   if (metadata.partitioning.empty()) return;
   Vector hashes(Value::HASH(0));
+  hashes.Flatten(rows.size());
   for (const iceberg::PartitionField& field : metadata.partitioning) {
     const iceberg::Field& column = metadata.schema.Column(field.source);
     Vector stored(FromIceberg(column.type));
@@ -90,7 +91,6 @@ void TagPartitions(ClientContext& context, const LakeTable& table, DataChunk& ro
     ComputePartitionKeys(metadata, field, stored, rows.size(), keys);
     VectorOperations::CombineHash(hashes, keys, rows.size());
   }
-  hashes.Flatten(rows.size());
   for (idx_t row = 0; row < rows.size(); ++row)
     tags[row * width] = static_cast<Cell>(FlatVector::GetData<hash_t>(hashes)[row] % layout::PartitionTally::kTags);
 }
