@@ -25,6 +25,7 @@ SETUP = [
     "CREATE TABLE t AS SELECT i AS id, i % 3 AS k FROM range(30) r(i)",
     "ALTER TABLE t CREATE AGGREGATE REFLECTION sums USING DIMENSIONS (k) MEASURES (id (SUM))",
     "CREATE TABLE u AS SELECT 1 AS a",
+    "CREATE TABLE laid {layout} AS FROM t",
     "CREATE BRANCH dev",
     "INSERT INTO t AT BRANCH dev VALUES (50, 0)",
     "DELETE FROM t WHERE id = 7",
@@ -44,6 +45,9 @@ CHANGES = {
     "create reflection": "ALTER TABLE t CREATE AGGREGATE REFLECTION more USING DIMENSIONS (k) MEASURES (id (SUM, MAX))",
     "refresh": "ALTER TABLE t REFRESH REFLECTIONS",
     "optimize": "OPTIMIZE TABLE t (MIN_INPUT_FILES = 1)",
+    "create laid-out table": "CREATE TABLE fresh {layout} AS FROM t",
+    "insert into laid-out table": "INSERT INTO laid VALUES (40, 1)",
+    "lay out": "OPTIMIZE TABLE t {layout}",
     "rollback table": "ROLLBACK TABLE t TO SNAPSHOT '{snapshot}'",
     "vacuum": VACUUM,
 }
@@ -62,7 +66,8 @@ def run_with_fault(folder, sql, mode="once", at=NEVER, options=()):
     run = subprocess.run(command, env=environment() | faults | preload, capture_output=True, text=True, timeout=TIMEOUT)
     calls = [tuple(line.split(" ", 1)) for line in trace.read_text().splitlines()]
     reports = [json.loads(line) for line in run.stdout.splitlines()]
-    errors = run.stderr + "".join(report["error"]["message"] for report in reports if "error" in report)
+    errors = "".join(line for line in run.stderr.splitlines(keepends=True) if not line.startswith("Notice:"))
+    errors += "".join(report["error"]["message"] for report in reports if "error" in report)
     if errors:
         outcome = "in doubt" if "may or may not have been saved" in errors else "failed"
     else:
@@ -101,10 +106,13 @@ class Origin:
 
     def __init__(self, folder):
         self.folder = folder
+        workload = folder.with_name("workload.sql")
+        workload.write_text("FROM t WHERE id % 2 = 0")
+        self.layout = f"LAYOUT BY WORKLOAD FROM '{workload}' WITH (block_rows = 16)"
         with Lake(folder) as lake:
             self.commit = lake.run(SETUP[0], "SHOW LOG").rows[0][0]
             self.snapshot = lake.run("SELECT snapshot_id FROM TABLE(table_history('t'))").value
-            lake.run(*SETUP[1:])
+            lake.run(*(sql.format(layout=self.layout) for sql in SETUP[1:]))
 
     def look(self, lake):
         branches = [name for _, name, _ in lake.run("SHOW BRANCHES").rows]
@@ -112,6 +120,8 @@ class Origin:
             *(f"FROM t AT BRANCH {name}" for name in branches),
             f'FROM t AT COMMIT "{self.commit}"',
             "FROM u",
+            "FROM laid WHERE id % 2 = 0",
+            "SELECT dataset_name, blocks, files_without_bits FROM sys.layouts",
             "FROM fresh" if ("fresh",) in lake.run("SHOW TABLES").rows else "SELECT 'no more tables'",
             SUMS,
             "SELECT reflection_name FROM sys.reflections",
@@ -121,7 +131,8 @@ class Origin:
 
     def trial(self, sql, mode="once", at=NEVER, options=()):
         folder = shutil.copytree(self.folder, self.folder.with_name(f"{mode} {at}"))
-        calls, outcome, story = run_with_fault(folder, sql.format(snapshot=self.snapshot), mode, at, options)
+        sql = sql.format(snapshot=self.snapshot, layout=self.layout)
+        calls, outcome, story = run_with_fault(folder, sql, mode, at, options)
         files = {str(path.relative_to(folder)) for path in folder.glob("*/**/*")}
         try:
             with Lake(folder) as lake:
