@@ -206,6 +206,8 @@ std::string ToText(const Expr& expr) {
                                                               {Op::kLessOrEqual, " <= "},
                                                               {Op::kDistinct, " IS DISTINCT FROM "},
                                                               {Op::kNotDistinct, " IS NOT DISTINCT FROM "}};
+  static const std::map<std::string_view, std::string_view> kLikes = {
+      {"~~", " LIKE "}, {"!~~", " NOT LIKE "}, {"~~*", " ILIKE "}, {"!~~*", " NOT ILIKE "}};
   const std::span<const Expr> args = expr->args;
   switch (expr->op) {
     case Op::kColumn:
@@ -213,6 +215,7 @@ std::string ToText(const Expr& expr) {
     case Op::kConstant: return expr->name;
     case Op::kGroupKey: return ToText(args[0]);
     case Op::kCall:
+      if (const auto like = kLikes.find(expr->name); like != kLikes.end()) return ListText(args, like->second);
       if (args.size() == 2 && std::ispunct(expr->name.front()) != 0) {
         return std::format("({} {} {})", ToText(args[0]), expr->name, ToText(args[1]));
       }

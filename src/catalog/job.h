@@ -29,6 +29,7 @@ struct Job {
   std::string status = "COMPLETED";  ///< Or FAILED, or CANCELED.
   std::string query_type;
   std::string reference;
+  std::string search_path;  ///< If one was set.
   std::string query;
   std::string error;
   std::int64_t submitted_ms = 0;

@@ -70,10 +70,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Materialization, id, metadata_fi
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reflection, id, name, dataset_id, dataset_key, definition, enabled, created_ms,
                                    updated_ms, failures, last_failure, materialization)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, id, status, query_type, reference, query, error, submitted_ms,
-                                                elapsed_ms, queried_datasets, reflections, starflake, acceleration_note,
-                                                rows_returned, rows_scanned, rows_total, blocks_scanned, blocks_skipped,
-                                                files_skipped, layouts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, id, status, query_type, reference, search_path, query, error,
+                                                submitted_ms, elapsed_ms, queried_datasets, reflections, starflake,
+                                                acceleration_note, rows_returned, rows_scanned, rows_total,
+                                                blocks_scanned, blocks_skipped, files_skipped, layouts)
 
 static void to_json(json& out, const TreeNode& node) {
   out = {{"children", node.children}, {"contents", json::array()}};

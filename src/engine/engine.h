@@ -112,6 +112,8 @@ class Session {
   /// Writes a reflection's rows. The files are among `staged`, for the caller to keep once the catalog has them.
   catalog::Materialization Materialize(const catalog::Content& dataset, const catalog::ReflectionDefinition& definition,
                                        StagedFiles& staged, catalog::Job& job, const RunOptions& options);
+  /// Whether it was laid out by a workload, and has lost that layout or some of its bits.
+  bool HasLostBits(const catalog::Materialization& materialization);
   /// Checks an external reflection's table against its view. Fails with `kInvalid`, naming a difference, if there is
   /// any.
   catalog::Materialization Verify(const catalog::Content& view, const catalog::ReflectionDefinition& definition,

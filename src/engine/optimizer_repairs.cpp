@@ -4,10 +4,16 @@
 #include <duckdb/optimizer/column_lifetime_analyzer.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
+#include <duckdb/optimizer/rule/comparison_simplification.hpp>
 #include <duckdb/optimizer/rule/date_trunc_simplification.hpp>
 
 namespace mirrorlake::engine {
 namespace {
+
+bool IsTryCast(const Expression& expression) {
+  return expression.GetExpressionClass() == ExpressionClass::BOUND_CAST &&
+         expression.Cast<BoundCastExpression>().try_cast;
+}
 
 /// The rule that turns `date_trunc(part, column) < constant` and its kin into ranges, without its faults.
 class DateTruncRule final : public DateTruncSimplificationRule {
@@ -39,11 +45,27 @@ class DateTruncRule final : public DateTruncSimplificationRule {
   }
 };
 
+/// The rule that moves a cast over to the constant of a comparison, but not a TRY_CAST, whose NULLs it would lose.
+class ComparisonRule final : public ComparisonSimplificationRule {
+ public:
+  using ComparisonSimplificationRule::ComparisonSimplificationRule;
+
+  unique_ptr<Expression> Apply(LogicalOperator& op, vector<reference<Expression>>& bindings, bool& changes_made,
+                               bool is_root) override {
+    const auto& comparison = bindings[0].get().Cast<BoundComparisonExpression>();
+    if (IsTryCast(*comparison.left) || IsTryCast(*comparison.right)) return nullptr;
+    return ComparisonSimplificationRule::Apply(op, bindings, changes_made, is_root);
+  }
+};
+
 void RepairRules(OptimizerExtensionInput& input, unique_ptr<LogicalOperator>& /*plan*/) {
   ExpressionRewriter& rewriter = input.optimizer.rewriter;
   for (unique_ptr<Rule>& rule : rewriter.rules) {
     const Rule& original = *rule;
-    if (typeid(original) == typeid(DateTruncSimplificationRule)) rule = make_uniq<DateTruncRule>(rewriter);
+    if (typeid(original) == typeid(DateTruncSimplificationRule))
+      rule = make_uniq<DateTruncRule>(rewriter);
+    else if (typeid(original) == typeid(ComparisonSimplificationRule))
+      rule = make_uniq<ComparisonRule>(rewriter);
   }
 }
 

@@ -38,8 +38,10 @@ std::unique_ptr<Anchor> OriginOf(ClientContext& context, const string& create, c
   try {
     Parser parser(context.GetParserOptions());
     parser.ParseQuery(create);
-    if (parser.statements.size() != 1 || parser.statements[0]->type != StatementType::CREATE_STATEMENT) return nullptr;
-    auto& info = parser.statements[0]->Cast<CreateStatement>().info->Cast<CreateTableInfo>();
+    SQLStatement* statement = parser.statements.at(0).get();
+    if (statement->type == StatementType::EXPLAIN_STATEMENT) statement = statement->Cast<ExplainStatement>().stmt.get();
+    if (parser.statements.size() != 1 || statement->type != StatementType::CREATE_STATEMENT) return nullptr;
+    auto& info = statement->Cast<CreateStatement>().info->Cast<CreateTableInfo>();
     auto anchor = std::make_unique<Anchor>(context, std::move(info.query), /*is_stored_in_order=*/false);
     const auto is_table = [&](const auto& input) { return input.second == table.iceberg().data_version(); };
     const bool can_match = !anchor->inputs().empty() && anchor->block().outputs.size() == table.fields().size() &&

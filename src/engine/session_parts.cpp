@@ -98,6 +98,7 @@ unique_ptr<QueryResult> Session::Parts::Run(unique_ptr<SQLStatement> statement, 
   const bool may_rebind = !IsQuery(*statement);
   unique_ptr<QueryResult> result = WithOurErrors([&] { return Execute(std::move(statement)); });
   AddToJob(*state->statement, job);
+  job.search_path = SearchPathOf(context);
   if (may_rebind || result->HasError()) ++state->generation;
   if (const std::optional<Error>& failure = state->statement->commit_failure) throw Error(*failure);
   if (result->HasError()) Explain(result->GetErrorObject(), *state->statement);

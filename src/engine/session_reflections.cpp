@@ -90,6 +90,22 @@ catalog::Materialization Session::Materialize(const catalog::Content& dataset,
   return record;
 }
 
+bool Session::HasLostBits(const catalog::Materialization& materialization) {
+  if (materialization.workload_file.empty()) return false;
+  bool has_lost = true;
+  try {
+    parts_->Inspect([&] {
+      const TablePtr table = parts_->lake.Table(materialization.metadata_file);
+      const auto layout = WriteLayout::Following(parts_->context, *table);
+      has_lost = !layout || std::ranges::any_of(table->iceberg().DataFiles(), [&](const iceberg::DataFile* file) {
+        return layout->WouldRenew(parts_->context, *table, *file);
+      });
+    });
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): then it has lost more than that.
+  }
+  return has_lost;
+}
+
 catalog::Materialization Session::Verify(const catalog::Content& view, const catalog::ReflectionDefinition& definition,
                                          catalog::Job& job) {
   const Parts::Atomically at_one_moment(*parts_);

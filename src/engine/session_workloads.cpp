@@ -15,6 +15,7 @@ sql::Workload Session::ReadWorkloadFile(const std::string& path) {
       if (bytes > kMostBytes) throw InvalidInputException("%s is over 1 GB, the most for a workload", path);
     };
     check_size(static_cast<int64_t>(file->GetFileSize()));
+    const string search_path = SearchPathOf(parts_->context);
     sql::Splitter splitter;
     string chunk(kChunkBytes, '\0');
     for (int64_t count = 1, total = 0; count > 0; check_size(total += count)) {
@@ -22,7 +23,8 @@ sql::Workload Session::ReadWorkloadFile(const std::string& path) {
       count = file->Read(chunk.data(), chunk.size());
       splitter.Feed({chunk.data(), static_cast<std::size_t>(count)});
       if (count == 0) splitter.Close();
-      while (std::optional<string> statement = splitter.Next()) workload.Add(*std::move(statement));
+      while (std::optional<string> statement = splitter.Next())
+        workload.Add({.text = *std::move(statement), .search_path = search_path});
     }
   });
   return workload;

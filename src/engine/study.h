@@ -18,6 +18,7 @@ struct Study {
     double unbound = 0;
     double unread = 0;  ///< Of the rarest shapes, if there are too many.
     std::string first_failure;
+    bool has_few_rows = false;
   };
   Findings findings;
 

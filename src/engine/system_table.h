@@ -25,13 +25,13 @@ struct LayoutReport {
   };
 
   std::string id;
-  bool is_warp = false;
+  std::string method;  ///< Or "damaged", if its file cannot be read.
   std::int64_t block_rows = 0;
   double queries = 0;
   std::int64_t blocks = 0;  ///< Of the files that have bits.
   std::int64_t files_without_bits = 0;
-  double share_when_built = 0;
-  double share_now = 0;
+  std::optional<double> share_when_built;
+  std::optional<double> share_now;
   std::vector<Feature> features;
 };
 

@@ -14,6 +14,8 @@ using enum SystemTable::Type;
 /// Drift shows in the latest jobs, and would drown in all of them.
 constexpr std::int64_t kLatestJobs = 100;
 
+Value OrNull(std::optional<double> share) { return share ? Value(*share) : Value(); }
+
 struct Owner {
   std::string dataset;
   Value reflection;
@@ -65,14 +67,14 @@ SystemTable Layouts(catalog::JobLog& jobs) {
   return TableOf<ListedLayout>("layouts", list,
                                {{"dataset_name", kText, &ListedLayout::dataset},
                                 {"reflection_name", kText, &ListedLayout::reflection},
-                                {"method", kText, [](L l) { return l.is_warp ? "warp" : "tree"; }},
+                                {"method", kText, &ListedLayout::method},
                                 {"queries", kInteger, [](L l) { return std::int64_t{std::llround(l.queries)}; }},
                                 {"features", kInteger, [](L l) { return std::ssize(l.features); }},
                                 {"block_rows", kInteger, &ListedLayout::block_rows},
                                 {"blocks", kInteger, &ListedLayout::blocks},
                                 {"files_without_bits", kInteger, &ListedLayout::files_without_bits},
-                                {"share_scanned_when_built", kReal, &ListedLayout::share_when_built},
-                                {"share_scanned_now", kReal, &ListedLayout::share_now},
+                                {"share_scanned_when_built", kReal, [](L l) { return OrNull(l.share_when_built); }},
+                                {"share_scanned_now", kReal, [](L l) { return OrNull(l.share_now); }},
                                 {"recent_jobs", kInteger, &ListedLayout::jobs},
                                 {"share_scanned_recently", kReal, recent_share}});
 }

@@ -174,7 +174,8 @@ bool Reflections::Refresh(const Reflection& reflection, const catalog::Content& 
   const bool is_in_place =
       reflection.definition.target_key.empty() || (target && target->definition == current.metadata_file);
   const engine::Binding binding = session_.Bind(dataset, reflection.definition);
-  if (binding.fingerprint == current.fingerprint && is_in_place && !current.damaged) return false;
+  if (binding.fingerprint == current.fingerprint && is_in_place && !current.damaged && !session_.HasLostBits(current))
+    return false;
   Draft draft(catalog_.pins());
   draft.study = workloads_.Reopen(reflection);
   if (!Share(reflection, binding, draft)) Build(dataset, reflection.definition, draft, task.job);
@@ -205,7 +206,7 @@ bool Reflections::Share(const Reflection& reflection, const engine::Binding& bin
     if (!state) continue;
     const auto twin = std::ranges::find_if(*state->reflections, [&](const Reflection& each) {
       return each.materialization.fingerprint == binding.fingerprint && each.definition == reflection.definition &&
-             !each.materialization.damaged;
+             !each.materialization.damaged && !session_.HasLostBits(each.materialization);
     });
     if (twin == state->reflections->end()) continue;
     draft.materialization = twin->materialization;

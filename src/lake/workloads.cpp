@@ -13,7 +13,8 @@ sql::Workload Workloads::History() {
     const sql::Cursor start(job.query);
     const bool reads_lake = !job.queried_datasets.empty() &&
                             !start.SeesAny("ALTER", "CREATE", "OPTIMIZE", "INSERT", "EXPLAIN", "EXECUTE", "COPY");
-    if (job.status == "COMPLETED" && (reads_lake || start.SeesAny("PREPARE"))) workload.Add(std::move(job.query));
+    if (job.status == "COMPLETED" && (reads_lake || start.SeesAny("PREPARE")))
+      workload.Add({.text = std::move(job.query), .search_path = std::move(job.search_path)});
   }
   return workload;
 }
@@ -30,7 +31,7 @@ std::optional<engine::Study> Workloads::Open(const std::optional<catalog::Worklo
 
 void Workloads::Save(const engine::Study& study, StagedFiles& staged, catalog::Materialization& materialization) {
   nlohmann::json entries = nlohmann::json::array();
-  for (const auto& [text, weight] : study.findings.useful) entries.push_back({text, weight});
+  for (const auto& [text, weight, search_path] : study.findings.useful) entries.push_back({text, weight, search_path});
   if (entries.empty()) return;
   const Path folder = (root_ / materialization.metadata_file).parent_path();
   const std::string contents = entries.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -42,7 +43,8 @@ std::optional<engine::Study> Workloads::Reopen(const catalog::Reflection& reflec
   engine::Study study{.clause = *reflection.definition.layout.workload, .is_optional = true};
   try {
     const std::string contents = ReadChecked(LocalFileSystem(), root_ / reflection.materialization.workload_file);
-    for (const nlohmann::json& entry : nlohmann::json::parse(contents)) study.workload.Add(entry.at(0), entry.at(1));
+    for (const nlohmann::json& entry : nlohmann::json::parse(contents))
+      study.workload.Add({entry.at(0), entry.at(1), entry.at(2)});
   } catch (const std::exception&) {
     study.clause.file.reset();
     study.workload = History();
@@ -53,6 +55,11 @@ std::optional<engine::Study> Workloads::Reopen(const catalog::Reflection& reflec
 void AddNotice(const std::optional<engine::Study>& study, std::vector<std::string>& notices) {
   // CREATE TABLE IF NOT EXISTS may have had nothing to do.
   if (study && !study->findings.useful.empty()) notices.push_back(study->Summary());
+  if (study && study->findings.has_few_rows) {
+    notices.emplace_back(
+        "There are too few rows to learn much from. Once there are more, OPTIMIZE TABLE ... LAYOUT BY WORKLOAD lays a "
+        "table out again, and REFRESH REFLECTIONS a reflection");
+  }
 }
 
 }  // namespace mirrorlake::lake

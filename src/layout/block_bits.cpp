@@ -99,8 +99,8 @@ BlockMask Probe::Survivors(const FileBits& file) const {
   return survivors;
 }
 
-double ShareScanned(const Learned& layout, const Meaning& meaning,
-                    std::span<const std::shared_ptr<const FileBits>> files, std::int64_t rows) {
+std::optional<double> ShareScanned(const Learned& layout, const Meaning& meaning,
+                                   std::span<const std::shared_ptr<const FileBits>> files, std::int64_t rows) {
   double scanned = 0;
   double whole = 0;
   for (const Query& query : layout.queries) {
@@ -110,7 +110,7 @@ double ShareScanned(const Learned& layout, const Meaning& meaning,
     scanned += query.weight * static_cast<double>(left);
     whole += query.weight * static_cast<double>(rows);
   }
-  return whole > 0 ? scanned / whole : 0;
+  return whole > 0 ? std::optional(scanned / whole) : std::nullopt;
 }
 
 }  // namespace mirrorlake::layout

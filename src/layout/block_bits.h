@@ -74,7 +74,8 @@ class Probe {
 };
 
 /// The mean share of a table's `rows` that the bits leave to the layout's own queries. Not all files need have bits.
-double ShareScanned(const Learned& layout, const Meaning& meaning,
-                    std::span<const std::shared_ptr<const FileBits>> files, std::int64_t rows);
+/// Nothing if there are no rows.
+std::optional<double> ShareScanned(const Learned& layout, const Meaning& meaning,
+                                   std::span<const std::shared_ptr<const FileBits>> files, std::int64_t rows);
 
 }  // namespace mirrorlake::layout

@@ -3,7 +3,7 @@
 namespace mirrorlake::layout {
 
 Router::Router(const Routes& routes, std::span<const Scale> scales, std::span<const Conjunction> features)
-    : routes_(routes), vectors_(scales, routes.clusters.empty() ? features.first(0) : features), first_places_{0} {
+    : routes_(routes), vectors_(scales, features.first(std::min(features.size(), kVectorBits))), first_places_{0} {
   for (const std::vector<FeatureVector>& clusters : routes.clusters)
     first_places_.push_back(first_places_.back() + static_cast<std::uint32_t>(clusters.size()) + 1);
 }
@@ -23,6 +23,13 @@ std::uint32_t Router::PlaceOf(const Cell* row) const {
     return std::ranges::equal(own, all, [](Word part, Word whole) { return (part & ~whole) == 0; });
   });
   return first_places_[leaf] + static_cast<std::uint32_t>(home - clusters.begin());
+}
+
+std::uint64_t Router::SortKeyOf(const Cell* row) const {
+  std::uint64_t key = PlaceOf(row);
+  const Word bits = vectors_.Of(row).front();
+  for (std::size_t i = 0; i < kOrderingFeatures; ++i) key = (key << 1U) | ((bits >> i) & 1U);
+  return key;
 }
 
 std::vector<std::size_t> CutIntoBlocks(std::span<const std::size_t> runs, std::size_t block_rows) {

@@ -23,12 +23,19 @@ struct Routes {
 /// Sends any row, seen in training or not, to a *place*. Rows of one place belong in one block. Thread-safe.
 class Router {
  public:
-  /// `features` are those that the clusters' vectors speak of. `routes` must outlive this object.
+  /// The clusters' vectors speak of the first `features`. `routes` must outlive this object.
   Router(const Routes& routes, std::span<const Scale> scales, std::span<const Conjunction> features);
 
   std::uint32_t PlaceOf(const Cell* row) const;
+  /// Sorts rows by place, and then by their first features, for when a place has more rows than a block.
+  std::uint64_t SortKeyOf(const Cell* row) const;
+  static std::uint32_t PlaceIn(std::uint64_t sort_key) {
+    return static_cast<std::uint32_t>(sort_key >> kOrderingFeatures);
+  }
 
  private:
+  static constexpr std::size_t kOrderingFeatures = 32;
+
   const Routes& routes_;
   RowVectors vectors_;
   std::vector<std::uint32_t> first_places_;  ///< By leaf.

@@ -41,7 +41,10 @@ struct OpenTerm {
 
 std::optional<OpenTerm> AsOpenTerm(const Expr& conjunct) {
   const bool is_order = conjunct->op == Op::kLess || conjunct->op == Op::kLessOrEqual;
-  const bool is_point = conjunct->op == Op::kEqual || conjunct->op == Op::kNotDistinct || conjunct->op == Op::kIn;
+  // Rows that share a prefix lie together, as those that share a value do.
+  const bool may_be_prefix = conjunct->op == Op::kCall && (conjunct->name == "~~" || conjunct->name == "starts_with");
+  const bool is_point =
+      may_be_prefix || conjunct->op == Op::kEqual || conjunct->op == Op::kNotDistinct || conjunct->op == Op::kIn;
   for (std::size_t side = 0; side < 2 && (is_order || is_point); ++side) {
     const Expr& value = conjunct->args[1 - side];
     if (!CanBeSubject(conjunct->args[side]) || !HasPart(value, IsParameter) || HasPart(value, IsColumn)) continue;

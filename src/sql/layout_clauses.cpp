@@ -31,6 +31,7 @@ catalog::PartitionTerm ParsePartitionTerm(Cursor& cursor) {
 
 std::int64_t ParseSize(Cursor& cursor, std::string_view option, std::int64_t least, std::int64_t most) {
   const std::int64_t size = cursor.ExpectCount();
+  if (cursor.SeesAny(".")) Fail(ErrorKind::kInvalid, "{} must be a whole number", option);
   if (size < least || size > most)
     Fail(ErrorKind::kInvalid, "{} must be from {} to {}, not {}", option, least, most, size);
   return size;

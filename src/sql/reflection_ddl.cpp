@@ -133,6 +133,8 @@ bool SeesReflectionAction(Cursor cursor) {
       Fail(ErrorKind::kUnsupported,
            "{} is not supported; to change a table's layout, use CREATE OR REPLACE TABLE ... AS", layout_change);
   }
+  if (cursor.SeesAny("LAYOUT BY WORKLOAD"))
+    Fail(ErrorKind::kInvalid, "To lay a table out, use OPTIMIZE TABLE ... LAYOUT BY WORKLOAD");
   // With no name after it, this drops a column that is called "reflection".
   if (cursor.Accept("DROP REFLECTION")) return !cursor.AtEnd() && !cursor.SeesAny("CASCADE", "RESTRICT", ".");
   return cursor.SeesAny("CREATE", "ENABLE", "DISABLE", "REFRESH", "ROUTE");

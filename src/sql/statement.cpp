@@ -35,6 +35,10 @@ void ExtractLayout(Cursor& cursor, EngineStatement& statement) {
     Fail(ErrorKind::kInvalid,
          "LAYOUT BY WORKLOAD learns from rows: use CREATE TABLE ... AS, or load the table and then OPTIMIZE TABLE");
   }
+  for (; !cursor.AtEnd(); cursor.SkipItem()) {
+    if (cursor.token().Is("LAYOUT") && cursor.SeesAny("LAYOUT BY WORKLOAD"))
+      Fail(ErrorKind::kInvalid, "LAYOUT BY WORKLOAD comes before AS, as in CREATE TABLE t LAYOUT BY WORKLOAD AS ...");
+  }
 }
 
 EngineStatement ParseEngineStatement(std::string_view text) {

@@ -19,18 +19,19 @@ Digest ShapeOf(std::string_view text) {
 
 }  // namespace
 
-void Workload::Add(std::string text, double weight) {
-  const Digest own = Digest::Of(text);
+void Workload::Add(Entry entry) {
+  const Digest own = DigestOf(entry.text, entry.search_path);
   digest_ = DigestOf(digest_, own);
-  const auto [entry, is_new] = entries_.try_emplace(own);
-  auto& [shape, position] = entry->second;
-  if (is_new) {
-    shape = shape_places_.try_emplace(ShapeOf(text), shapes_.size()).first->second;
-    if (shape == shapes_.size()) shapes_.emplace_back();
-    position = shapes_[shape].size();
-    shapes_[shape].push_back({std::move(text)});
+  const auto [known, is_new] = entries_.try_emplace(own);
+  auto& [shape, position] = known->second;
+  if (!is_new) {
+    shapes_[shape][position].weight += entry.weight;
+    return;
   }
-  shapes_[shape][position].weight += weight;
+  shape = shape_places_.try_emplace(DigestOf(ShapeOf(entry.text), entry.search_path), shapes_.size()).first->second;
+  if (shape == shapes_.size()) shapes_.emplace_back();
+  position = shapes_[shape].size();
+  shapes_[shape].push_back(std::move(entry));
 }
 
 double WeightOf(const Workload::Shape& entries) {

@@ -13,11 +13,12 @@ class Workload {
  public:
   struct Entry {
     std::string text;
-    double weight = 0;  ///< How often it comes.
+    double weight = 1;        ///< How often it comes.
+    std::string search_path;  ///< Where its names are looked for, if not in the usual place.
   };
   using Shape = std::vector<Entry>;
 
-  void Add(std::string text, double weight = 1);
+  void Add(Entry entry);
 
   const std::vector<Shape>& shapes() const { return shapes_; }
   std::size_t distinct() const { return entries_.size(); }

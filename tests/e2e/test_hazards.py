@@ -121,3 +121,19 @@ def test_truncated_times_compare_as_they_do_unoptimized(pair, zone):
             f"date_trunc('{part}', {column}) {operator} '{constant}'" for operator in ("=", "<>", "<", "<=", ">", ">=")
         ]
         pair.check(f"SELECT ts, {', '.join(f'{test} AS c{n}' for n, test in enumerate(tests))} FROM t")
+
+
+@pytest.mark.parametrize(
+    ("predicate", "count"),
+    [
+        ("{} >= 0", 1),
+        ("0 <= {}", 1),
+        ("{} <> 0", 1),
+        ("{} IN (0, -1)", 2),
+        ("{} NOT IN (0, 5)", 1),
+        ("{} BETWEEN -1 AND 9", 2),
+    ],
+)
+def test_narrowing_try_cast_keeps_its_nulls(lake, predicate, count):
+    lake.run("CREATE TABLE t AS SELECT unnest([0, 1099511627776, -1]) AS x")
+    assert lake.run(f"SELECT count(*) FROM t WHERE {predicate.format('TRY_CAST(x AS INTEGER)')}").value == str(count)

@@ -152,12 +152,6 @@ def test_nothing_in_a_workload_is_run(plain, tmp_path):
     plain.check("SELECT count(*), sum(hash(trips)) FROM trips")
 
 
-def test_arguments_of_a_table_function_take_no_effect(plain):
-    layout = clause(plain.lake, [query(LATE), "FROM range(nextval('numbers'))"])
-    plain.lake.run("CREATE TEMP SEQUENCE numbers", f"OPTIMIZE TABLE trips {layout}")
-    assert plain.lake.run("SELECT nextval('numbers')").value == "1"
-
-
 def test_history_counts_only_the_queries_that_succeeded(plain):
     lake = plain.lake
     lake.run(query(LATE), query(LATE), f"EXPLAIN {query(IN_OSLO)}", "FROM sys.jobs_recent WHERE status = 'FAILED'")

@@ -261,4 +261,8 @@ def test_tiny_table_is_laid_out_and_learns_once_it_has_grown(pair, count, method
     pair.run(f"INSERT INTO trips {trip_rows(count)}")
     check_skips(pair, most=1, uses=[])
     pair.lake.run("ALTER TABLE trips REFRESH REFLECTIONS")
-    check_skips(pair, [LATE, UNDERPAID], uses=["r"])
+    check_skips(pair, [LATE, UNDERPAID])
+    assert (
+        pair.lake.run("SELECT share_scanned_when_built < 0.3 FROM sys.layouts WHERE reflection_name = 'r'").value
+        == "true"
+    )

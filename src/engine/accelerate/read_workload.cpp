@@ -1,5 +1,7 @@
 #include "engine/accelerate/read_workload.h"
 
+#include <duckdb/catalog/catalog_search_path.hpp>
+#include <duckdb/main/client_data.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/statement/prepare_statement.hpp>
 #include <duckdb/planner/planner.hpp>
@@ -62,7 +64,7 @@ class WorkloadReader {
       double* tally = &findings_.unread;
       if (workload.distinct() <= kMostStatements) tally = nullptr;
       for (std::size_t tries = 0; tally != nullptr && i < kMostShapes && tries < kTriesPerShape; ++tries) {
-        if (tries < shape->size()) tally = TallyFor(FiltersOf((*shape)[tries].text));
+        if (tries < shape->size()) tally = TallyFor(FiltersOf((*shape)[tries]));
       }
       if (tally != nullptr) *tally += weight;
       if (tally == nullptr) useful.insert(useful.end(), shape->begin(), shape->end());
@@ -71,7 +73,7 @@ class WorkloadReader {
   }
 
   void Read(const Entry& entry) {
-    std::optional<std::vector<Exprs>> filters = FiltersOf(entry.text);
+    std::optional<std::vector<Exprs>> filters = FiltersOf(entry);
     if (double* tally = TallyFor(filters)) {
       *tally += entry.weight;
       return;
@@ -98,12 +100,15 @@ class WorkloadReader {
   }
 
   /// Those of each scan of the table that has any which a layout could serve. Nothing if the statement does not bind.
-  std::optional<std::vector<Exprs>> FiltersOf(const string& text) {
+  std::optional<std::vector<Exprs>> FiltersOf(const Entry& entry) {
     if (context_.interrupted) throw InterruptException();
     // What binding notes of this statement must not be taken for the one that is running.
     const ScopedValue aside(SessionState::Of(context_).statement, std::make_unique<StatementState>());
     try {
-      unique_ptr<SQLStatement> statement = ParseQuery(context_, text);
+      const ScopedValue search_path(
+          ClientData::Get(context_).catalog_search_path,
+          make_uniq<CatalogSearchPath>(context_, CatalogSearchEntry::ParseList(entry.search_path)));
+      unique_ptr<SQLStatement> statement = ParseQuery(context_, entry.text);
       return statement ? Bind(std::move(statement)) : std::vector<Exprs>();
     } catch (const InterruptException&) {
       throw;
@@ -112,7 +117,7 @@ class WorkloadReader {
       const string message = ErrorData(failure).RawMessage();
       if (findings_.first_failure.empty())
         findings_.first_failure =
-            std::format("{}, in: {}", message.substr(0, message.find('\n')), FirstCodePoints(text, kShown));
+            std::format("{} (in: {})", message.substr(0, message.find('\n')), FirstCodePoints(entry.text, kShown));
       return std::nullopt;
     }
   }
@@ -168,6 +173,7 @@ std::shared_ptr<const Lesson> ReadWorkload(ClientContext& context, Study& study,
     throw InvalidInputException("There is no usable filter to lay the rows out by. " + study.Summary());
   }
   auto lesson = std::make_shared<Lesson>(std::move(reader).Finish());
+  lesson->on_few_rows = [&study] { study.findings.has_few_rows = true; };
   const catalog::WorkloadClause& clause = study.clause;
   lesson->options = {clause.is_warp ? layout::Method::kWarp : layout::Method::kFeatureTree,
                      static_cast<std::size_t>(clause.features), static_cast<std::size_t>(clause.block_rows)};

@@ -1,6 +1,13 @@
 #include "engine/common/duck.h"
 
+#include <duckdb/catalog/catalog_search_path.hpp>
+#include <duckdb/main/client_data.hpp>
+
 namespace mirrorlake::engine {
+
+string SearchPathOf(ClientContext& context) {
+  return CatalogSearchEntry::ListToString(ClientData::Get(context).catalog_search_path->GetSetPaths());
+}
 namespace {
 
 ErrorKind KindOf(ExceptionType type) {

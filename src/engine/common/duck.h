@@ -35,6 +35,9 @@ auto WithDuckErrors(const Work& work) {
   }
 }
 
+/// As SET search_path takes it. Empty if none is set.
+string SearchPathOf(ClientContext& context);
+
 /// Throws the `Error` that stands for one of DuckDB's.
 [[noreturn]] void Rethrow(const ErrorData& error);
 

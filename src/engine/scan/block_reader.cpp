@@ -1,11 +1,8 @@
 #include "engine/scan/block_reader.h"
 
 #include <duckdb/storage/buffer_manager.hpp>
-#include <parquet_reader.hpp>
 
 #include "base/text.h"
-#include "engine/common/stored_types.h"
-#include "engine/table/parquet_metrics.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -14,6 +11,8 @@ namespace {
 constexpr idx_t kCacheShareDivisor = 2;
 /// A full cache admits one entry in so many, or a scan of more than it holds would evict all that it is about to need.
 constexpr idx_t kAdmittedWhenFull = 16;
+/// A prime, so that it is not always the same column.
+constexpr idx_t kTouchedOneIn = 17;
 
 template <class Read>
 auto NamingFile(const string& path, const Read& read) {
@@ -27,99 +26,34 @@ auto NamingFile(const string& path, const Read& read) {
   }
 }
 
-/// Spells out which fields of a struct are wanted, if not all.
-string PartsOf(const ColumnIndex& wanted) {
-  string parts;
-  for (const ColumnIndex& part : wanted.GetChildIndexes())
-    parts += std::format("({}{})", part.GetPrimaryIndex(), PartsOf(part));
-  return parts;
-}
-
-/// Collects a column's chunks. While they all point into one dictionary, only the positions are kept.
-class ColumnBuilder {
- public:
-  ColumnBuilder(const LogicalType& type, idx_t rows) : type_(type), rows_(rows) {}
-
-  void Add(Vector& chunk, idx_t count) {
-    if (filled_ + count > rows_) throw IOException("a row group has too many rows");
-    if (!flat_ && IsInDictionary(chunk)) {
-      const sel_t* positions = DictionaryVector::SelVector(chunk).data();
-      positions_.reserve(rows_);
-      positions_.insert(positions_.end(), positions, positions + count);
-    } else {
-      VectorOperations::Copy(chunk, Flat(), count, 0, filled_);
-    }
-    filled_ += count;
-  }
-
-  shared_ptr<BlockColumn> Finish(const ColumnIndex& wanted) {
-    if (filled_ != rows_ || rows_ == 0) throw IOException("a row group has too few rows");
-    return flat_ ? make_shared_ptr<BlockColumn>(std::move(*flat_), rows_, wanted)
-                 : make_shared_ptr<BlockColumn>(*dictionary_, positions_);
-  }
-
- private:
-  bool IsInDictionary(Vector& chunk) {
-    if (type_.InternalType() != PhysicalType::VARCHAR || chunk.GetVectorType() != VectorType::DICTIONARY_VECTOR)
-      return false;
-    Vector& child = DictionaryVector::Child(chunk);
-    if (!dictionary_) {
-      dictionary_ = make_uniq<Vector>(type_, nullptr);
-      dictionary_->Reinterpret(child);
-    }
-    return dictionary_->GetData() == child.GetData();
-  }
-
-  Vector& Flat() {
-    if (flat_) return *flat_;
-    flat_ = make_uniq<Vector>(type_, rows_);
-    if (dictionary_) VectorOperations::Copy(*dictionary_, *flat_, SelectionVector(positions_.data()), filled_, 0, 0);
-    return *flat_;
-  }
-
-  const LogicalType& type_;
-  idx_t rows_;
-  idx_t filled_ = 0;
-  unique_ptr<Vector> dictionary_;
-  std::vector<uint32_t> positions_;
-  unique_ptr<Vector> flat_;
-};
-
 }  // namespace
-
-struct BlockReader::OpenFile {
-  OpenFile(ClientContext& context, const FileIndex& file) : reader(context, file.path, ParquetOptions(), file.footer) {}
-
-  ParquetReader reader;
-  ParquetReaderScanState state{};
-};
 
 BlockReader::BlockReader(ClientContext& context, const LakeTable& table)
     : context_(context), table_(table), cache_(ObjectCache::GetObjectCache(context)) {}
-
-BlockReader::~BlockReader() = default;
 
 shared_ptr<FileIndex> BlockReader::Index(const iceberg::DataFile& file) {
   const string key = std::format("#{}#{}", file.path, table_.shape());
   shared_ptr<FileIndex> index = cache_.Get<FileIndex>(key);
   if (index) return index;
-  const string path = table_.iceberg().Locate(file.path);
-  index = NamingFile(path, [&] { return ReadIndex(path, file); });
+  index = NamingFile(table_.iceberg().Locate(file.path),
+                     [&] { return make_shared_ptr<FileIndex>(context_, table_, file); });
   Offer(key, index);
   return index;
 }
 
 shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, const ColumnIndex& wanted) {
-  const FieldId field = table_.fields()[wanted.GetPrimaryIndex()].id;
-  // Versions of a table may read the same column with a type that was widened.
-  const LogicalType& type = table_.types()[wanted.GetPrimaryIndex()];
-  const int digits = type.id() == LogicalTypeId::DECIMAL ? duckdb::DecimalType::GetWidth(type) : 0;
-  const string key = std::format("{}#{}#{}:{}:{}{}", file.path, block, static_cast<int>(field),
-                                 static_cast<int>(type.id()), digits, PartsOf(wanted));
-  shared_ptr<BlockColumn> values = cache_.Get<BlockColumn>(key);
+  const idx_t column = wanted.GetPrimaryIndex();
+  const bool is_whole = !wanted.HasChildren();
+  // The short cut does not tell the cache what is in use, so now and then it is not taken.
+  shared_ptr<BlockColumn> values = is_whole && look_ups_++ % kTouchedOneIn != 0 ? file.Recall(block, column) : nullptr;
   if (values) return values;
-  values = NamingFile(file.path, [&] { return Decode(file, block, wanted); });
-  Offer(key, values);
+  const string key = std::format("{}#{}#{}{}", file.path, block, table_.ShapeOf(column), PartsOf(wanted));
+  values = cache_.Get<BlockColumn>(key);
+  if (!values) {
+    values = NamingFile(file.path, [&] { return Decode(file, block, wanted); });
+    Offer(key, values);
+  }
+  if (is_whole) file.Note(block, column, values);
   return values;
 }
 
@@ -152,55 +86,11 @@ shared_ptr<DeletedRows> BlockReader::Deleted(std::span<const iceberg::DataFile* 
   return deleted;
 }
 
-shared_ptr<FileIndex> BlockReader::ReadIndex(const string& path, const iceberg::DataFile& file) {
-  const ParquetReader reader(context_, path, ParquetOptions());
-  const std::map<FieldId, ParquetColumn> stored = ColumnsOf(*reader.GetFileMetadata());
-  if (stored.size() != reader.columns.size()) throw IOException("its columns do not each have a field id");
-  auto index = make_shared_ptr<FileIndex>();
-  index->path = path;
-  index->footer = reader.metadata;
-  for (const iceberg::Field& field : table_.fields()) {
-    const auto place = stored.find(field.id);
-    if (place == stored.end() && file.metrics.contains(field.id)) throw IOException("it has no column %s", field.name);
-    index->positions.push_back(place != stored.end() ? std::optional(place->second.position) : std::nullopt);
-  }
-  int64_t rows = 0;
-  for (const duckdb_parquet::RowGroup& group : reader.GetFileMetadata()->row_groups) {
-    index->blocks.push_back({rows, group.num_rows, MetricsOf(group, stored, table_.fields())});
-    index->bytes += group.columns.size() * (sizeof(duckdb_parquet::ColumnChunk) + sizeof(iceberg::ColumnMetrics));
-    rows += group.num_rows;
-  }
-  if (rows != file.rows) throw IOException("it has %d rows instead of %d", rows, file.rows);
-  return index;
-}
-
 shared_ptr<BlockColumn> BlockReader::Decode(const FileIndex& file, idx_t block, const ColumnIndex& wanted) {
   const idx_t column = wanted.GetPrimaryIndex();
-  const auto rows = static_cast<idx_t>(file.blocks[block].rows);
-  if (!file.positions[column]) return Unstored(rows, wanted);
-  const idx_t position = *file.positions[column];
-  if (!open_ || open_->reader.file.path != file.path) open_ = std::make_unique<OpenFile>(context_, file);
-  ParquetReader& reader = open_->reader;
-  reader.column_ids = {};
-  reader.column_ids.push_back(MultiFileLocalColumnId(position));
-  reader.column_indexes = {ColumnIndex(position, wanted.GetChildIndexes())};
-  reader.InitializeScan(context_, open_->state, {block});
-
-  const LogicalType& type = table_.types()[column];
-  DataChunk chunk;
-  chunk.Initialize(Allocator::DefaultAllocator(), {reader.columns[position].type});
-  ColumnBuilder builder(type, rows);
-  while (reader.Scan(context_, open_->state, chunk).GetResultType() != AsyncResultType::FINISHED) {
-    if (chunk.size() == 0) continue;
-    if (chunk.data[0].GetType() == type) {
-      builder.Add(chunk.data[0], chunk.size());
-      continue;
-    }
-    Vector converted(type);
-    LoadValues(context_, chunk.data[0], converted, chunk.size());
-    builder.Add(converted, chunk.size());
-  }
-  return builder.Finish(wanted);
+  if (!file.places[column]) return Unstored(static_cast<idx_t>(file.blocks[block].rows), wanted);
+  if (!decoder_ || decoder_->path() != file.path) decoder_.emplace(context_, file);
+  return decoder_->Decode(file, block, wanted, table_.types()[column]);
 }
 
 shared_ptr<BlockColumn> BlockReader::Unstored(idx_t rows, const ColumnIndex& wanted) const {

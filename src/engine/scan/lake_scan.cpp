@@ -10,6 +10,10 @@ namespace mirrorlake::engine {
 namespace {
 
 constexpr const char* kName = "lake_scan";
+/// A thread takes small blocks several at a time, up to about this many rows. It starts with fewer, for a LIMIT's sake.
+constexpr int64_t kBatchRows = 16'384;
+/// A chunk costs the operators above about as much as copying this many rows.
+constexpr idx_t kFewRows = 256;
 
 class SharedScan final : public GlobalTableFunctionState {
  public:
@@ -43,24 +47,33 @@ class SharedScan final : public GlobalTableFunctionState {
 
   idx_t MaxThreads() const override { return static_cast<idx_t>(1 + ((queue_->most_rows() - 1) / kRowsPerThread)); }
 
-  /// Also numbers the block, in the order of the table's rows.
-  std::optional<BlockQueue::Item> NextBlock(idx_t& batch) {
+  /// The next few blocks, or none at the end. Also numbers them, in the order of the table's rows.
+  std::deque<BlockQueue::Item> NextBatch(idx_t& batch) {
     const std::scoped_lock lock(mutex_);
-    if (std::ranges::any_of(filters, [](const ColumnFilter& filter) { return !filter.moving.empty(); })) UpdateWanted();
-    std::optional<BlockQueue::Item> item = queue_->Next(wanted_);
+    const bool is_moving =
+        std::ranges::any_of(filters, [](const ColumnFilter& filter) { return !filter.moving.empty(); });
+    if (is_moving) UpdateWanted();
+    std::deque<BlockQueue::Item> items;
+    int64_t rows = 0;
+    // A bound that moves rules out the more, the later a block is taken.
+    while (rows < (is_moving ? 1 : batch_rows_)) {
+      std::optional<BlockQueue::Item> item = queue_->Next(wanted_);
+      if (!item) break;
+      rows += items.emplace_back(*std::move(item)).about().rows;
+    }
+    batch_rows_ = std::min(2 * batch_rows_, kBatchRows);
     ScanCounters& counters = statement.counters;
     counters.files_skipped += queue_->files_skipped() - std::exchange(files_skipped_, queue_->files_skipped());
     counters.blocks_skipped += queue_->blocks_skipped() - std::exchange(blocks_skipped_, queue_->blocks_skipped());
-    if (!item) return item;
-    counters.blocks_scanned += 1;
-    counters.rows_scanned += item->about().rows;
-    rows_passed_ += item->about().rows;
-    batch = batches_++;
+    counters.blocks_scanned += std::ssize(items);
+    counters.rows_scanned += rows;
+    rows_passed_ += rows;
     if (layout_use_ != nullptr) {
       const std::scoped_lock shared(statement.mutex);
-      layout_use_->rows_scanned += item->about().rows;
+      layout_use_->rows_scanned += rows;
     }
-    return item;
+    if (!items.empty()) batch = batches_++;
+    return items;
   }
 
   double PercentDone() const {
@@ -87,6 +100,7 @@ class SharedScan final : public GlobalTableFunctionState {
   WantedValues wanted_;
   std::unique_ptr<BlockQueue> queue_;
   catalog::LayoutUse* layout_use_ = nullptr;
+  int64_t batch_rows_ = kBatchRows / 8;
   idx_t batches_ = 0;
   int64_t files_skipped_ = 0;
   int64_t blocks_skipped_ = 0;
@@ -101,13 +115,35 @@ class ThreadScan final : public LocalTableFunctionState {
   }
 
   void Fill(ClientContext& context, DataChunk& output) {
-    while (handed_out_ == selection_.Rows().count) {
+    while (Left() == 0) {
       if (context.interrupted) throw InterruptException();
-      std::optional<BlockQueue::Item> next = shared_.NextBlock(batch_);
-      if (!next) return;
-      block_ = *std::move(next);
+      if (waiting_.empty()) waiting_ = shared_.NextBatch(batch_);
+      if (waiting_.empty()) return;
       StartBlock();
     }
+    if (Left() > kFewRows || waiting_.empty()) {
+      HandOut(output);
+      return;
+    }
+    // The few survivors of several blocks leave together.
+    if (few_.data.empty()) few_.Initialize(context, output.GetTypes());
+    while (Left() <= kFewRows && output.size() + Left() <= STANDARD_VECTOR_SIZE) {
+      if (Left() > 0) {
+        few_.Reset();
+        HandOut(few_);
+        output.Append(few_);
+      }
+      if (waiting_.empty()) return;
+      StartBlock();
+    }
+  }
+
+  idx_t batch() const { return batch_; }
+
+ private:
+  idx_t Left() { return selection_.Rows().count - handed_out_; }
+
+  void HandOut(DataChunk& output) {
     const RowSpan rows = selection_.Rows(handed_out_, STANDARD_VECTOR_SIZE);
     for (idx_t i = 0; i < shared_.outputs.size(); ++i) {
       const idx_t position = shared_.outputs[i];
@@ -121,10 +157,9 @@ class ThreadScan final : public LocalTableFunctionState {
     handed_out_ += rows.count;
   }
 
-  idx_t batch() const { return batch_; }
-
- private:
   void StartBlock() {
+    block_ = std::move(waiting_.front());
+    waiting_.pop_front();
     const FileIndex::Block& block = block_.about();
     loaded_.assign(shared_.columns.size(), nullptr);
     selection_.SelectAll(static_cast<idx_t>(block.rows));
@@ -176,6 +211,7 @@ class ThreadScan final : public LocalTableFunctionState {
   SharedScan& shared_;
   BlockReader reader_;
   std::deque<RowFilter> filters_;
+  std::deque<BlockQueue::Item> waiting_;
   BlockQueue::Item block_;
   const iceberg::DataFile* deleted_from_ = nullptr;
   shared_ptr<DeletedRows> deleted_;
@@ -183,6 +219,7 @@ class ThreadScan final : public LocalTableFunctionState {
   std::vector<shared_ptr<BlockColumn>> loaded_;
   RowSelection selection_;
   idx_t handed_out_ = 0;
+  DataChunk few_;
 };
 
 void AddExecution(TableFunction& scan) {
@@ -230,6 +267,7 @@ void AddPlanning(TableFunction& scan) {
     const auto& target = input.bind_data->Cast<ScanTarget>();
     InsertionOrderPreservingMap<string> lines;
     lines[target.entry ? "Table" : "Reflection"] = target.name;
+    if (target.table->iceberg().metadata().LayoutFile() != nullptr) lines["Layout"] = "by workload";
     return lines;
   };
 }

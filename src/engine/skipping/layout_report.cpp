@@ -17,12 +17,13 @@ std::optional<string> LiteralOf(const algebra::Type& type, const Scalar& scalar)
 }  // namespace
 
 std::optional<LayoutReport> ReportLayout(ClientContext& context, const LakeTable& table) {
+  if (table.iceberg().metadata().LayoutFile() == nullptr) return std::nullopt;
   const std::shared_ptr<const TableLayout> current = TableLayout::Of(context, table);
-  if (!current) return std::nullopt;
+  if (!current) return LayoutReport{.method = "damaged", .files_without_bits = std::ssize(table.iceberg().DataFiles())};
   const layout::Learned& learned = current->learned();
   const layout::Meaning meaning = current->MeaningIn(context);
   LayoutReport report{.id = meaning.layout.Hex(),
-                      .is_warp = learned.method == layout::Method::kWarp,
+                      .method = learned.method == layout::Method::kWarp ? "warp" : "tree",
                       .block_rows = static_cast<int64_t>(learned.block_rows)};
   std::vector<std::shared_ptr<const layout::FileBits>> files;
   for (const iceberg::DataFile* file : table.iceberg().DataFiles()) {
@@ -35,7 +36,8 @@ std::optional<LayoutReport> ReportLayout(ClientContext& context, const LakeTable
   }
   for (const layout::Query& query : learned.queries) report.queries += query.weight;
   const iceberg::Properties& properties = table.iceberg().metadata().properties;
-  if (const auto share = properties.find(iceberg::kLayoutShareProperty); share != properties.end())
+  if (const auto share = properties.find(iceberg::kLayoutShareProperty);
+      share != properties.end() && !share->second.empty())
     report.share_when_built = std::strtod(share->second.c_str(), nullptr);
   report.share_now = layout::ShareScanned(learned, meaning, files, table.iceberg().stored_rows());
   for (const layout::Feature& feature : learned.features) {

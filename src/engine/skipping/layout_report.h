@@ -5,7 +5,7 @@
 
 namespace mirrorlake::engine {
 
-/// Nothing if the table has no learned layout that can be read.
+/// Nothing if the table has no learned layout.
 std::optional<LayoutReport> ReportLayout(ClientContext& context, const LakeTable& table);
 
 }  // namespace mirrorlake::engine

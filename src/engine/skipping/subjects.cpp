@@ -1,6 +1,7 @@
 #include "engine/skipping/subjects.h"
 
 #include <duckdb/planner/expression_iterator.hpp>
+#include <nlohmann/json.hpp>
 
 #include "engine/common/serial.h"
 #include "engine/expression/lower_expression.h"
@@ -8,6 +9,8 @@
 
 namespace mirrorlake::engine {
 namespace {
+
+using nlohmann::json;
 
 /// Says what each column of `subject` is in the table now. False if one is no longer what it was.
 bool FindColumns(const LakeTable& table, Expression& subject, Scope& scope) {
@@ -27,6 +30,25 @@ bool FindColumns(const LakeTable& table, Expression& subject, Scope& scope) {
   return is_whole;
 }
 
+/// A call that DuckDB reads back computes the same, but may have lost the collation of its type, or spell its bound
+/// state in another way. Queries will have the original's, so those are kept beside it, outermost first.
+void NoteCalls(const Expr& expr, json& notes) {
+  if (expr->op == Op::kCall) notes.push_back({ToSerial(ToDuck(*expr->type)), expr->detail});
+  for (const Expr& arg : expr->args) NoteCalls(arg, notes);
+}
+
+Expr RestoreCalls(const Expr& expr, const json& notes, std::size_t& next) {
+  algebra::Node node = *expr;
+  node.handle = nullptr;
+  if (node.op == Op::kCall) {
+    const json& note = notes.at(next++);
+    node.type = ToAlgebra(FromSerial<LogicalType>(note.at(0)));
+    node.detail = note.at(1);
+  }
+  for (Expr& arg : node.args) arg = RestoreCalls(arg, notes, next);
+  return algebra::Make(std::move(node));
+}
+
 }  // namespace
 
 std::optional<string> StoreSubject(ClientContext& context, const LakeTable& table, const Expr& subject) {
@@ -35,7 +57,9 @@ std::optional<string> StoreSubject(ClientContext& context, const LakeTable& tabl
     return make_uniq<BoundColumnRefExpression>(ToDuck(*part->type), ColumnBinding(0, part->column.key));
   };
   try {
-    string stored = ToSerial(*LowerExpression(context, subject, read_column));
+    json parts = json::array({ToSerial(*LowerExpression(context, subject, read_column))});
+    NoteCalls(subject, parts);
+    string stored = parts.dump();
     const Expr again = Subjects(context, table, {stored}).exprs().front();
     if (again && algebra::Same(again, subject)) return stored;
   } catch (const Exception&) {  // NOLINT(bugprone-empty-catch): not all of DuckDB's expressions serialize.
@@ -46,25 +70,29 @@ std::optional<string> StoreSubject(ClientContext& context, const LakeTable& tabl
 Subjects::Subjects(ClientContext& context, const LakeTable& table, const std::vector<string>& stored)
     : exprs_(stored.size()), computations_(stored.size()), reads_time_zone_(stored.size()) {
   for (std::size_t i = 0; i < stored.size(); ++i) {
-    unique_ptr<Expression> bound;
     try {
-      bound = FromSerial<Expression>(stored[i], &context);
-    } catch (const Exception&) {
-      continue;  // Its function is gone from DuckDB.
+      Bind(context, table, i, stored[i]);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): DuckDB no longer has its function as it was.
     }
-    Scope scope;
-    if (!FindColumns(table, *bound, scope)) continue;
-    ExpressionLifter lifter(context, Lifetime::kAnchor);
-    const Expr lifted = lifter.Lift(*bound, scope);
-    if (lifted->unstable || lifter.reads_date()) continue;
-    exprs_[i] = lifted;
-    reads_time_zone_[i] = lifter.reads_time_zone();
-    ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(bound, [&](BoundColumnRefExpression& column,
-                                                                                    unique_ptr<Expression>& place) {
-      place = make_uniq<BoundReferenceExpression>(column.return_type, table.PositionOf(column.binding.column_index));
-    });
-    computations_[i] = std::move(bound);
   }
+}
+
+void Subjects::Bind(ClientContext& context, const LakeTable& table, std::size_t subject, const string& stored) {
+  const json parts = json::parse(stored);
+  unique_ptr<Expression> bound = FromSerial<Expression>(parts.at(0), &context);
+  Scope scope;
+  if (!FindColumns(table, *bound, scope)) return;
+  ExpressionLifter lifter(context, Lifetime::kAnchor);
+  std::size_t first_note = 1;
+  const Expr lifted = RestoreCalls(lifter.Lift(*bound, scope), parts, first_note);
+  if (lifted->unstable || lifter.reads_date()) return;
+  const auto by_position = [&](BoundColumnRefExpression& column, unique_ptr<Expression>& place) {
+    place = make_uniq<BoundReferenceExpression>(column.return_type, table.PositionOf(column.binding.column_index));
+  };
+  ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(bound, by_position);
+  exprs_[subject] = lifted;
+  computations_[subject] = std::move(bound);
+  reads_time_zone_[subject] = lifter.reads_time_zone();
 }
 
 std::vector<Digest> Subjects::Meanings(ClientContext& context) const {

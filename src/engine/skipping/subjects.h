@@ -22,7 +22,9 @@ class Subjects {
   std::vector<Digest> Meanings(ClientContext& context) const;
 
  private:
-  Exprs exprs_;  ///< Only for reasoning: their handles lead nowhere.
+  void Bind(ClientContext& context, const LakeTable& table, std::size_t subject, const string& stored);
+
+  Exprs exprs_;  ///< Only for reasoning, as they have no handles.
   std::vector<unique_ptr<Expression>> computations_;
   std::vector<bool> reads_time_zone_;
 };

@@ -4,6 +4,7 @@
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/planner/operator/logical_extension_operator.hpp>
 
+#include "engine/scan/block_queue.h"
 #include "engine/scan/lake_scan.h"
 #include "engine/small/inline_operators.h"
 
@@ -39,8 +40,14 @@ class SmallQuery final : public LogicalExtensionOperator {
   }
 };
 
-/// The scan at the end of a chain that aggregates a small table, or else null.
-LogicalGet* SmallScanUnder(LogicalOperator& top) {
+bool ReadsLittle(ClientContext& context, const ScanTarget& scan) {
+  if (scan.table->iceberg().rows() <= kRowsPerThread) return true;
+  return scan.filter &&
+         BlockQueue(context, *scan.table, {}, {.filter = scan.filter.get()}).most_rows() <= kRowsPerThread;
+}
+
+/// The scan at the end of a chain that aggregates a small table or a small part of one, or else null.
+LogicalGet* SmallScanUnder(ClientContext& context, LogicalOperator& top) {
   bool aggregates = false;
   LogicalOperator* op = &top;
   for (; op->children.size() == 1; op = op->children[0].get()) {
@@ -52,14 +59,13 @@ LogicalGet* SmallScanUnder(LogicalOperator& top) {
     aggregates |= is_aggregate;
   }
   const ScanTarget* target = TargetOf(*op);
-  return aggregates && target != nullptr && target->table->iceberg().rows() <= kRowsPerThread ? &op->Cast<LogicalGet>()
-                                                                                              : nullptr;
+  return aggregates && target != nullptr && ReadsLittle(context, *target) ? &op->Cast<LogicalGet>() : nullptr;
 }
 
 void AfterOptimizing(OptimizerExtensionInput& input, unique_ptr<LogicalOperator>& plan) {
   if ((plan->type == Kind::LOGICAL_EXPLAIN || plan->type == Kind::LOGICAL_EXECUTE) && !plan->children.empty()) {
     AfterOptimizing(input, plan->children[0]);
-  } else if (LogicalGet* scan = SmallScanUnder(*plan)) {
+  } else if (LogicalGet* scan = SmallScanUnder(input.context, *plan)) {
     CurrentStatement(input.context).is_small = true;
     // One thread keeps rows in order without numbering batches.
     scan->function.get_partition_data = nullptr;

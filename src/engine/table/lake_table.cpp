@@ -82,10 +82,20 @@ void SetBounds(const iceberg::ColumnMetrics& metrics, const iceberg::Type& store
 
 LakeTable::LakeTable(std::shared_ptr<const iceberg::Table> table)
     : table_(std::move(table)), statistics_(fields().size()) {
-  for (const iceberg::Field& field : fields()) {
-    types_.push_back(TypeOf(table_->metadata(), field));
-    shape_ = DigestOf(shape_, field.id).low;
-  }
+  for (const iceberg::Field& field : fields()) types_.push_back(TypeOf(table_->metadata(), field));
+  SetShape();
+}
+
+uint64_t LakeTable::ShapeOf(idx_t column) const {
+  const LogicalType& type = types_[column];
+  const uint64_t digits = type.id() == LogicalTypeId::DECIMAL ? DecimalType::GetWidth(type) : 0;
+  return (static_cast<uint64_t>(fields()[column].id) << 16U) | (static_cast<uint64_t>(type.id()) << 8U) | digits;
+}
+
+void LakeTable::SetShape() {
+  Digester digester;
+  for (idx_t i = 0; i < types_.size(); ++i) digester.Add(ShapeOf(i));
+  shape_ = digester.Finish().low;
 }
 
 TablePtr LakeTable::Plan(const CreateTableInfo& info, const catalog::Layout& layout, const Path& parent,
@@ -132,6 +142,7 @@ TablePtr LakeTable::Narrowed(const std::vector<bool>& chosen) const {
     narrowed->types_[i] =
         types_[i].IsIntegral() ? LogicalType::BIGINT : LogicalType::DECIMAL(kDigits, DecimalType::GetScale(types_[i]));
   }
+  narrowed->SetShape();
   return narrowed;
 }
 

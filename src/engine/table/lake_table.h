@@ -45,7 +45,9 @@ class LakeTable {
   idx_t PositionOf(uint64_t field_id) const {
     return table_->metadata().schema.PositionOf(static_cast<FieldId>(field_id));
   }
-  /// The same for two versions that have the same columns in the same order.
+  /// The same for two versions that read the same field as the same type, which may have been widened.
+  uint64_t ShapeOf(idx_t column) const;
+  /// Likewise for all columns, in their order.
   uint64_t shape() const { return shape_; }
   /// What a column holds in the files that were written before it was added.
   Value InitialValue(idx_t column) const;
@@ -59,6 +61,7 @@ class LakeTable {
   double BytesPerValue(idx_t column) const;
 
  private:
+  void SetShape();
   std::optional<ColumnSketch> Sketch(idx_t column) const;
   const iceberg::ColumnMetrics& Metrics(idx_t column) const { return table_->extent().MetricsOf(fields()[column].id); }
   BaseStatistics GatherStatistics(idx_t column) const;

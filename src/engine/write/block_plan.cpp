@@ -41,7 +41,7 @@ std::vector<Stretch> StretchesOf(const LakeTable& table, bool is_routed, const C
       std::vector<std::size_t>& runs = stretches.back().runs;
       if (!is_routed) runs.back() += end - std::exchange(row, end);
       for (; row < end; ++row, ++runs.back()) {
-        const uint32_t own = FlatVector::GetData<uint32_t>(chunk.data[kPlaceColumn])[row];
+        const uint32_t own = layout::Router::PlaceIn(FlatVector::GetData<uint64_t>(chunk.data[kPlaceColumn])[row]);
         if (std::exchange(place, own) != own) runs.push_back(0);
       }
     }

@@ -19,10 +19,10 @@ class RowRouter final : public OperatorState {
     finder_.Find(input, cells_.data(), width);
     finder_.Rank(input, learned_.lead, FlatVector::GetData<int64_t>(output.data[own + kRankColumn]));
     Vector& blobs = output.data[own + kCellsColumn];
-    auto* places = FlatVector::GetData<uint32_t>(output.data[own + kPlaceColumn]);
+    auto* places = FlatVector::GetData<uint64_t>(output.data[own + kPlaceColumn]);
     for (idx_t row = 0; row < input.size(); ++row) {
       const layout::Cell* cells = &cells_[row * width];
-      places[row] = router_.PlaceOf(cells);
+      places[row] = router_.SortKeyOf(cells);
       FlatVector::GetData<string_t>(blobs)[row] = StringVector::AddStringOrBlob(
           blobs, const_char_ptr_cast(cells), static_cast<uint32_t>(width * sizeof(layout::Cell)));
     }
@@ -42,7 +42,7 @@ class RouteRows final : public PhysicalOperator {
   RouteRows(PhysicalPlan& plan, PhysicalOperator& rows, std::shared_ptr<const WriteLayout> layout)
       : PhysicalOperator(plan, PhysicalOperatorType::EXTENSION, rows.GetTypes(), rows.estimated_cardinality),
         layout_(std::move(layout)) {
-    types.insert(types.end(), {LogicalType::BLOB, LogicalType::UINTEGER, LogicalType::BIGINT});
+    types.insert(types.end(), {LogicalType::BLOB, LogicalType::UBIGINT, LogicalType::BIGINT});
     children.push_back(rows);
   }
 

@@ -129,9 +129,9 @@ RowChanges TableWriter::Finish() {
   if (layout_ && !layout_->new_file.empty()) {
     int64_t rows = 0;
     for (const iceberg::DataFile& file : written_.files.added) rows += file.rows;
-    const double share = layout::ShareScanned(layout_->stored->learned, layout_->Meaning(), finished_bits_, rows);
+    const auto share = layout::ShareScanned(layout_->stored->learned, layout_->Meaning(), finished_bits_, rows);
     written_.new_layout = {{iceberg::kLayoutFileProperty, layout_->new_file},
-                           {iceberg::kLayoutShareProperty, std::format("{}", share)}};
+                           {iceberg::kLayoutShareProperty, share ? std::format("{}", *share) : ""}};
   }
   return std::move(written_);
 }

@@ -11,12 +11,20 @@ struct Lesson {
   std::vector<layout::Logged> log;
   std::vector<layout::Subject> subjects;
   std::vector<string> stored_subjects;
+  /// Called if the rows are too few to fill two blocks, so that there was nothing to partition.
+  std::function<void()> on_few_rows;
 };
 
 /// The learned layout that one write follows. Its operators share it.
 struct WriteLayout {
-  WriteLayout(ClientContext& context, const LakeTable& table, const std::vector<string>& stored_subjects)
-      : subjects(context, table, stored_subjects), meanings(subjects.Meanings(context)) {}
+  WriteLayout(ClientContext& context, const LakeTable& table, const Lesson& lesson);
+  WriteLayout(ClientContext& context, const LakeTable& table, std::shared_ptr<const TableLayout> current);
+  /// The table's own. Null if it has none that can be read.
+  static std::shared_ptr<WriteLayout> Following(ClientContext& context, const LakeTable& table);
+
+  layout::Meaning Meaning() const { return {stored->id, meanings}; }
+  /// Whether a file lacks bits that it would get by being written again under the table's own layout.
+  bool WouldRenew(ClientContext& context, const LakeTable& table, const iceberg::DataFile& file) const;
 
   Subjects subjects;
   std::vector<Digest> meanings;
@@ -24,8 +32,7 @@ struct WriteLayout {
   /// One that the write learns itself is set before the first row is routed, with the name of its file.
   std::shared_ptr<const StoredLayout> stored;
   string new_file;
-
-  layout::Meaning Meaning() const { return {stored->id, meanings}; }
+  std::shared_ptr<const TableLayout> followed;
 };
 
 /// Between a row's own columns and the keys of its partition, a routed row has these.

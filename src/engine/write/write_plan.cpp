@@ -55,21 +55,6 @@ PhysicalOperator& CheckAndConvert(PhysicalPlanGenerator& planner, PhysicalOperat
   return Project(planner, rows, std::move(columns));
 }
 
-/// Null if the write neither learns a layout, nor finds one.
-std::shared_ptr<WriteLayout> LayoutFor(ClientContext& context, const WriteTarget& target) {
-  if (target.lesson) {
-    auto learning = std::make_shared<WriteLayout>(context, *target.table, target.lesson->stored_subjects);
-    learning->most_block_rows = std::max(target.lesson->options.block_rows, layout::kLargestUsualBlockRows);
-    return learning;
-  }
-  const auto current = TableLayout::Of(context, *target.table);
-  if (!current) return nullptr;
-  auto following = std::make_shared<WriteLayout>(context, *target.table, current->learned().subjects);
-  following->most_block_rows = current->learned().block_rows;
-  following->stored = current->stored();
-  return following;
-}
-
 /// Adds the partition keys, and sorts by them and then by the rows' routes or the table's sort order.
 PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows, const TablePtr& table,
                           bool is_routed) {
@@ -111,7 +96,8 @@ PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows
 
 PhysicalOperator& PlanWrite(ClientContext& context, PhysicalPlanGenerator& planner, PhysicalOperator& rows,
                             WriteTarget target) {
-  target.layout = LayoutFor(context, target);
+  target.layout = target.lesson ? std::make_shared<WriteLayout>(context, *target.table, *target.lesson)
+                                : WriteLayout::Following(context, *target.table);
   const bool is_routed = target.layout != nullptr;
   const iceberg::TableMetadata& metadata = target.table->iceberg().metadata();
   const bool is_sorted = is_routed || !metadata.partitioning.empty() || !metadata.sort_order.empty();
