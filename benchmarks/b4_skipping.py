@@ -1,18 +1,21 @@
 """B4: data skipping on denormalized TPC-H, with layouts learned from a workload."""
 
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from . import chart, data, memory, skipping, wide
+from .dashboards import NET
 from .duckdb_peer import DuckDB, create_database
 from .options import Options
 from .paths import CACHE, ROOT, scratch
 from .report import Report, Target
 from .skipping import DATE_SORT, LAYOUTS, LEARNED, LOAD_ORDER, TREE, TRUTH, WARP, Peer, Shares, Study, Truth
-from .timing import NATIVE, OURS, PARQUET, time_statements
+from .timing import BY_HAND, NATIVE, OURS, PARQUET, Query, race, time_statements
 from .tpch import Domains
 
 BLOCK_ROWS = 2048
@@ -21,6 +24,7 @@ FIXED_CLAUSES = {LOAD_ORDER: "", DATE_SORT: f"LOCALSORT BY ({SORT_KEY})"}
 
 SCANNED = {WARP: Target.at_most(7), TREE: Target.at_most(2.3)}
 SCANNED_SHIFTED = {TREE: Target.at_most(5.5)}
+AGAINST_SORTED_PARQUET = Target.at_least(14)
 AGAINST_SORTED_WRITE = {TREE: Target.at_most(5)}
 
 
@@ -78,9 +82,9 @@ class _Comparison:
         with closing(DuckDB()) as peer:
             return time_statements(peer, [copy])
 
-    def _peer(self, name: str, statement: str) -> Peer:
+    def _peer(self, name: str, *statements: str) -> Peer:
         database = self._folder / f"{name}.duckdb"
-        create_database(database, [statement])
+        create_database(database, list(statements))
         return partial(DuckDB, database, read_only=True)
 
     def _measure(self, layout: str) -> Shares:
@@ -112,15 +116,37 @@ class _Comparison:
     def _time_queries(self, lake: Path) -> None:
         study, report = self._study, self._report
         peers = {PARQUET: self._parquet, NATIVE: self._peer("native", data.load_statement(wide.TABLE, self._sorted))}
-        report.section(f"{self._title} first run")
-        first = skipping.race_test_queries(study, lake, peers, warm_up=[])
-        skipping.report_times(first.timings, report)
-        report.section(f"{self._title} warm")
-        warm = skipping.race_test_queries(study, lake, peers, study.training[:80] if self._large else study.training)
-        skipping.report_times(warm.timings, report, Target.at_least(14))
-        if self._large:
-            memory.report_peak(max(first.peak_resident_bytes, warm.peak_resident_bytes), report)
-        self._seconds["test queries"] = warm.timings.elapsed(OURS)
+        training = study.training[:80] if self._large else study.training
+
+        def timed(title: str, warm_up: Sequence[Query], queries: Sequence[Query], target: Target | None) -> float:
+            report.section(f"{self._title} {title}")
+            raced = skipping.race_queries(study, lake, peers, warm_up, queries)
+            skipping.report_times(raced.timings, report, target)
+            if self._large:
+                memory.report_peak(raced.peak_resident_bytes, report)
+            return raced.timings.elapsed(OURS)
+
+        timed("first run", [], study.test, None)
+        self._seconds["test queries"] = timed("warm", training, study.test, AGAINST_SORTED_PARQUET)
+        timed("filters", _as_sums(training), _as_sums(study.test), AGAINST_SORTED_PARQUET)
+        if not self._large:
+            self._time_limit(peers[PARQUET])
+
+    def _time_limit(self, parquet: Peer) -> None:
+        """What no skipping can beat on DuckDB's operators: each query on a native table of just its matching rows."""
+        source = data.literal(self._sorted)
+        tables, queries = [], []
+        for i, query in enumerate(self._study.test):
+            tables.append(f"CREATE TABLE matches_{i} AS FROM {source} WHERE {query.where}")
+            on_matches = query.sql.replace(f" FROM {wide.TABLE} ", f" FROM matches_{i} ")
+            queries.append(replace(query, rewritten={BY_HAND: on_matches}))
+        with closing(parquet()) as plain, closing(self._peer("matches", *tables)()) as by_hand:
+            sides = {PARQUET: plain, BY_HAND: by_hand}
+            race(sides, [queries])
+            timings = race(sides, [[query] for query in queries])
+        self._report.section(f"{self._title} limit")
+        self._report.figure("DuckDB on the matching rows alone", timings.elapsed(BY_HAND) * 1000, unit=" ms")
+        self._report.figure("its speed against DuckDB", timings.elapsed(PARQUET) / timings.elapsed(BY_HAND))
 
     def _draw_chart(self, shares: dict[str, Shares]) -> None:
         name = self._study.dataset.name
@@ -128,6 +154,13 @@ class _Comparison:
         file = CACHE / f"skipping-{name}.svg"
         file.write_text(chart.percent_bars(f"Mean share of rows scanned, TPC-H {name}", means, highlighted=TREE))
         print(f"Wrote {file.relative_to(ROOT)}")
+
+
+def _as_sums(queries: Sequence[skipping.FilteredQuery]) -> list[Query]:
+    """The same filters under one count and one sum, so that the scan is most of the work."""
+    return [
+        Query(each.template, f"SELECT count(*), sum({NET}) FROM {wide.TABLE} WHERE {each.where}") for each in queries
+    ]
 
 
 def _study(tpch: data.Dataset, seed: int, settings: list[str]) -> Study:

@@ -169,14 +169,16 @@ class Race(NamedTuple):
     peak_resident_bytes: int  # Ours.
 
 
-def race_test_queries(study: Study, lake: Path, peers: Mapping[str, Peer], warm_up: Sequence[Query]) -> Race:
-    """Starts every side anew, has it run `warm_up`, and then times each test query once."""
+def race_queries(
+    study: Study, lake: Path, peers: Mapping[str, Peer], warm_up: Sequence[Query], timed: Sequence[Query]
+) -> Race:
+    """Starts every side anew, has it run `warm_up`, and then times each of the others once."""
     with ExitStack() as stack:
         shell = stack.enter_context(closing(study.start_shell(lake)))
         sides: dict[str, Engine] = {OURS: shell}
         sides |= {name: stack.enter_context(closing(start())) for name, start in peers.items()}
         race(sides, [warm_up])
-        return Race(race(sides, [[query] for query in study.test]), shell.peak_resident_bytes())
+        return Race(race(sides, [[query] for query in timed]), shell.peak_resident_bytes())
 
 
 def report_times(timings: Timings, report: Report, against_parquet: Target | None = None) -> None:

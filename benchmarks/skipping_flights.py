@@ -51,7 +51,8 @@ def _measure(study: Study, truth: Truth, layout: str, report: Report) -> Shares:
         report.figure("rows scanned", shares.mean, unit="%")
         if layout == TREE:
             report.section("flights warm")
-            warm = skipping.race_test_queries(study, lake, {PARQUET: partial(_peer, study.dataset)}, study.training)
+            peers = {PARQUET: partial(_peer, study.dataset)}
+            warm = skipping.race_queries(study, lake, peers, study.training, study.test)
             skipping.report_times(warm.timings, report)
     return shares
 

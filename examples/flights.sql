@@ -1,5 +1,5 @@
 -- A dashboard on three million US flights of 2001 (Bureau of Transportation Statistics), without and with
--- reflections. `make demo` runs this file on a new lake; change it and run it again.
+-- reflections; then searches, without and with a learned layout. `make demo` runs this file on a new lake.
 
 CREATE TABLE flights AS FROM 'examples/data/flights-3m.parquet';
 
@@ -51,3 +51,40 @@ SELECT query, round(plain.elapsed_ms, 2) AS ms_without, round(fast.elapsed_ms, 2
        round(plain.elapsed_ms / fast.elapsed_ms, 1) AS times_faster, fast.reflections
 FROM sys.jobs_recent plain JOIN sys.jobs_recent fast USING (query)
 WHERE fast.accelerated AND NOT plain.accelerated ORDER BY times_faster DESC;
+
+-- Searches that no summary and no one sort order can serve.
+CREATE MACRO is_red_eye(departure, miles) AS hour(departure) >= 22 AND miles > 1500;
+
+CREATE VIEW red_eyes AS
+SELECT count(*) AS flights, sum(delay) AS minutes_late FROM flights
+WHERE is_red_eye(date, distance) AND regexp_matches(destination, '^(JFK|EWR|BOS)$');
+
+CREATE VIEW longer_than_the_flight AS
+SELECT count(*) AS flights, sum(delay) AS minutes_late FROM flights WHERE delay > distance / 8 AND origin LIKE 'S%';
+
+CREATE VIEW sunday_hops AS
+SELECT count(*) AS flights, sum(delay) AS minutes_late FROM flights WHERE dayname(date) = 'Sunday' AND distance < 150;
+
+CREATE VIEW searches AS FROM red_eyes UNION ALL FROM longer_than_the_flight UNION ALL FROM sunday_hops;
+
+CREATE TEMP TABLE found_before AS FROM searches;
+FROM red_eyes;
+FROM longer_than_the_flight;
+FROM sunday_hops;
+
+-- The workload is the job history: all that was asked above.
+OPTIMIZE TABLE flights LAYOUT BY WORKLOAD;
+SELECT feature, weight, blocks_skipped, blocks FROM sys.layout_features;
+
+CREATE TEMP TABLE found_after AS FROM searches;
+FROM red_eyes;
+FROM longer_than_the_flight;
+FROM sunday_hops;
+
+SELECT if(count(*) = 0, 'the same', error('The answers differ')) AS answers
+FROM (FROM found_before EXCEPT ALL FROM found_after);
+
+SELECT query, plain.rows_scanned AS rows_without, fast.rows_scanned AS rows_with, round(plain.elapsed_ms, 2) AS ms_without,
+       round(fast.elapsed_ms, 2) AS ms_with, round(plain.elapsed_ms / fast.elapsed_ms, 1) AS times_faster
+FROM sys.jobs_recent plain JOIN sys.jobs_recent fast USING (query)
+WHERE fast.rows_scanned < plain.rows_scanned AND NOT fast.accelerated ORDER BY times_faster DESC;
