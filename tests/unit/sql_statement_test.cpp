@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "sql/secrets.h"
 #include "sql/statement.h"
+#include "sql/workload.h"
 #include "support.h"
 
 namespace mirrorlake::sql {
@@ -14,6 +15,16 @@ using Names = std::vector<std::string>;
 template <class Action>
 Action ParseAction(std::string_view text) {
   return std::get<Action>(std::get<ReflectionStatement>(Parse(text)).action);
+}
+
+OptimizeTable ParseOptimize(std::string_view text) {
+  return std::get<OptimizeTable>(std::get<UpkeepStatement>(Parse(text)));
+}
+
+Workload WorkloadOf(const Names& statements) {
+  Workload workload;
+  for (const std::string& text : statements) workload.Add({text});
+  return workload;
 }
 
 std::string Partitioning(const catalog::Layout& layout) {
@@ -74,6 +85,41 @@ TEST(Parse, BlanksTheLayoutOfATable) {
   EXPECT_EQ(Partitioning(std::get<EngineStatement>(with_columns).layout), "a");
 }
 
+TEST(Parse, LayoutByWorkloadInEachOfItsPlaces) {
+  const std::string clause =
+      "layout by workload from 'it''s.sql' with (BLOCK_ROWS = 16, method = 'Warp', features = 256)";
+  const catalog::WorkloadClause expected{.file = "it's.sql", .is_warp = true, .features = 256, .block_rows = 16};
+  const auto table = std::get<EngineStatement>(Parse("CREATE TABLE t " + clause + " AS FROM u"));
+  EXPECT_EQ(table.layout.workload, expected);
+  EXPECT_EQ(table.sql, "CREATE TABLE t " + std::string(clause.size(), ' ') + " AS FROM u");
+  const std::string raw = "ALTER VIEW v CREATE RAW REFLECTION r USING DISPLAY (a) ";
+  const catalog::Layout layout = ParseAction<CreateReflection>(raw + clause + " PARTITION BY (a)").definition.layout;
+  EXPECT_EQ(layout.workload, expected);
+  EXPECT_EQ(Partitioning(layout), "a");
+  EXPECT_EQ(ParseOptimize("OPTIMIZE TABLE t " + clause).workload, expected);
+  EXPECT_EQ(ParseOptimize("OPTIMIZE TABLE t LAYOUT BY WORKLOAD").workload, catalog::WorkloadClause{});
+  EXPECT_FALSE(ParseOptimize("OPTIMIZE TABLE layout").workload);
+}
+
+TEST(Parse, SaysWhatIsWrongWithALayout) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"FROM w.sql AS FROM u", "a file in single quotes"},
+      {"WITH (rows = 1) AS FROM u", "expected method, features or block_rows"},
+      {"WITH (method = 'zorder') AS FROM u", "'tree' or 'warp', not 'zorder'"},
+      {"WITH (features = 0) AS FROM u", "from 1 to 4096, not 0"},
+      {"WITH (features = 4097) AS FROM u", "from 1 to 4096, not 4097"},
+      {"WITH (features = 257, method = 'warp') AS FROM u", "at most 256"},
+      {"WITH (block_rows = 15) AS FROM u", "from 16 to 1048576, not 15"},
+      {"WITH (block_rows = 1048577) AS FROM u", "from 16 to 1048576, not 1048577"},
+      {"WITH (features = 1, FEATURES = 1) AS FROM u", "features is given twice"},
+      {"LAYOUT BY WORKLOAD AS FROM u", "WORKLOAD is given twice"},
+      {"LOCALSORT BY (a) AS FROM u", "give only one"},
+      {"", "learns from rows"}};
+  for (const auto& [rest, message] : cases)
+    EXPECT_TRUE(Fails(ErrorKind::kInvalid, message, [&] { Parse("CREATE TABLE t LAYOUT BY WORKLOAD " + rest); }))
+        << rest;
+}
+
 TEST(Parse, LeavesTheRestToDuckDB) {
   for (const char* text : {"", "SELECT 'unclosed", "ALTER TABLE t ADD COLUMN c INT", "ALTER TABLE t DROP reflection",
                            "ALTER VIEW v RENAME TO w", "ALTER TABLE IF EXISTS t DROP c", "EXPLAIN (FORMAT json) FROM t",
@@ -94,7 +140,7 @@ TEST(Parse, SaysWhatWasExpectedAndFound) {
       {raw + "DISPLAY ()", R"-(expected a column, but found ")")-"},
       {raw + "DISPLAY (\"a", "found the unclosed \"a"},
       {raw + "DISPLAY;", R"(expected "(", but found the end of the statement)"},
-      {raw + "DISPLAY (a) ORDER BY a", R"(LOCALSORT BY or the end of the statement, but found "ORDER")"},
+      {raw + "DISPLAY (a) ORDER BY a", R"(BY WORKLOAD or the end of the statement, but found "ORDER")"},
       {raw + "DISPLAY (a) LOCALSORT BY (a) LOCALSORT BY (a)", "LOCALSORT BY is given twice"},
       {raw + "DISPLAY (a); SELECT 1", "expected only one statement"},
       {aggregate + "MEASURES (a (AVG))", "SUM and COUNT"},
@@ -116,6 +162,38 @@ TEST(Parse, RefusesByName) {
       {"VACUUM TABLE t EXPIRE SNAPSHOTS", "VACUUM CATALOG"}};
   for (const auto& [text, name] : cases)
     EXPECT_TRUE(Fails(ErrorKind::kUnsupported, name, [&] { Parse(text); })) << text;
+}
+
+TEST(Workload, GroupsStatementsThatDifferOnlyInConstants) {
+  Workload workload =
+      WorkloadOf({"FROM t WHERE a IN (1) AND b = 'x'", "FROM t WHERE c IN (1) AND b = 'x'",
+                  "from T  where a in (-2.5, 3) /* why */ and b = ''", "FROM t WHERE a IN (1) OR b = 'x'"});
+  workload.Add({"FROM t WHERE a IN (1) AND b = 'x'", 2.5});
+  EXPECT_EQ(workload.distinct(), 4);
+  ASSERT_EQ(workload.shapes().size(), 3);
+  const Workload::Shape& first = workload.shapes()[0];
+  ASSERT_EQ(first.size(), 2);
+  EXPECT_EQ(first[0].text, "FROM t WHERE a IN (1) AND b = 'x'");
+  EXPECT_EQ(first[0].weight, 3.5);
+  EXPECT_EQ(WeightOf(first), 4.5);
+}
+
+TEST(Workload, KeepsOneTextApartUnderTwoSearchPaths) {
+  Workload workload = WorkloadOf({"FROM t"});
+  workload.Add({.text = "FROM t", .search_path = "lake.other"});
+  EXPECT_EQ(workload.distinct(), 2);
+}
+
+TEST(Workload, TakesTextThatIsNoStatement) {
+  EXPECT_EQ(WorkloadOf({"", "SELECT 'unclosed", "FROM \"t", "FROM t /* open"}).distinct(), 4);
+}
+
+TEST(Workload, HasADigestOfItsStatementsInOrder) {
+  const Digest digest = WorkloadOf({"SELECT 1", "SELECT 2"}).digest();
+  EXPECT_EQ(WorkloadOf({"SELECT 1", "SELECT 2"}).digest(), digest);
+  EXPECT_NE(WorkloadOf({"SELECT 2", "SELECT 1"}).digest(), digest);
+  EXPECT_NE(WorkloadOf({"SELECT 1", "SELECT 3"}).digest(), digest);
+  EXPECT_NE(WorkloadOf({"SELECT 1", "SELECT 2", "SELECT 2"}).digest(), digest);
 }
 
 TEST(Secrets, AreToldFromNamesThatOnlyLookLikeThem) {
