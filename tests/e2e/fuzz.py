@@ -1,8 +1,9 @@
-"""Checks that random queries on random lakes give the same answer with reflections as without.
+"""Checks that random queries on random lakes give the same answer with reflections and layouts as without.
 
     python tests/e2e/fuzz.py 200000 --seed 7
 
 Each mismatch is printed as a script that reproduces it in an empty lake, under MIRRORLAKE_STRICT=1 and TZ=UTC.
+The right answer is that of the same script without its ALTER and OPTIMIZE statements and its LAYOUT clauses.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from fuzzer.trial import run_trial
 
 QUERIES_PER_TRIAL = 250
 MOST_MISMATCHES = 10
+SHARES = ("rewritten", "starflake", "skipped", "invalid")
 
 
 def fuzz(queries, seed, features=tuple(FEATURES)):
@@ -35,15 +37,16 @@ def fuzz(queries, seed, features=tuple(FEATURES)):
                     print(script, end="\n\n", flush=True)
             if outcomes["invalid"] > outcomes["compared"]:
                 break
-    share = {name: outcomes[name] / max(outcomes["compared"], 1) for name in ("rewritten", "starflake", "invalid")}
+    share = {name: outcomes[name] / max(outcomes["compared"], 1) for name in SHARES}
     print(
         f"Seed {seed}: {outcomes['compared']:,} queries compared, {share['rewritten']:.1%} rewritten,"
-        f" {share['starflake']:.1%} by starflake, {mismatches} mismatches."
-        f" Another {outcomes['invalid']:,} fail without reflections."
+        f" {share['starflake']:.1%} by starflake, {outcomes['skipped']:,} ({share['skipped']:.1%}) skipped blocks"
+        f" through a layout, {mismatches} mismatches. Another {outcomes['invalid']:,} fail without reflections."
     )
     failures = {
         "answers differ": mismatches > 0,
         "no more than half of the queries were rewritten": share["rewritten"] <= 0.5,
+        "hardly any query skipped blocks through a layout": "layouts" in features and share["skipped"] < 0.05,
         "too many queries fail without reflections": share["invalid"] > 0.05,
     }
     return [reason for reason, failed in failures.items() if failed]

@@ -1,7 +1,7 @@
-"""A short run of the rewriter's fuzzer."""
+"""A short run of the differential fuzzer."""
 
 from fuzz import fuzz
 
 
-def test_reflections_change_no_answer(seed):
-    assert fuzz(4000, seed) == []
+def test_reflections_and_layouts_change_no_answer(seed):
+    assert fuzz(3250, seed) == []

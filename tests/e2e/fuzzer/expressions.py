@@ -26,6 +26,7 @@ FEATURES = {
     "variance": "VARIANCE",
     "external": "external reflections",
     "hints": "hints",
+    "layouts": "tables and reflections that are laid out by a workload",
     "union": "views with UNION, beside those with UNION ALL",
 }
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from .expressions import MEASURES, Filter, computed, measures_for, with_literals
 from .joins import Join, from_clause, where
+from .layouts import workload_clause
 from .schema import NUMERIC, Field
 
 
@@ -97,7 +98,7 @@ def _reflect(draw, reflection, fields, features):
     ]
     listed = ", ".join(field.name + (" BY DAY" if field.kind == "day" else "") for field in dimensions)
     measured = ", ".join(f"{field.name} ({', '.join(stored)})" for field, stored in measures.items())
-    definition = f"DIMENSIONS ({listed}) MEASURES ({measured}){_layout(draw, dimensions)}"
+    definition = f"DIMENSIONS ({listed}) MEASURES ({measured}){_layout(draw, dimensions, features)}"
     reflection.statements.append(
         f"ALTER {reflection.anchor} CREATE AGGREGATE REFLECTION {reflection.name} USING {definition}"
     )
@@ -114,7 +115,7 @@ def _display(draw, reflection, fields, features):
         ]
     else:
         names = ", ".join(field.name for field in fields)
-        reflection.statements.append(create.format("RAW") + f"DISPLAY ({names}){_layout(draw, fields)}")
+        reflection.statements.append(create.format("RAW") + f"DISPLAY ({names}){_layout(draw, fields, features)}")
     return Coverage(fields, {field: measures_for(field, features) for field in fields}, has_rows=True)
 
 
@@ -166,12 +167,15 @@ def _opaque(draw, select, fields, features):
     return f"{select} ORDER BY ALL{draw.choice(['', ' DESC'])} LIMIT {draw.choice([7, 100])}", fields
 
 
-def _layout(draw, fields):
+def _layout(draw, fields, features):
+    learned = workload_clause(draw) if "layouts" in features and draw.random() < 0.5 else ""
     sortable = [field for field in fields if field.kind != "other"]
     if not sortable or draw.random() < 0.6:
-        return ""
+        return learned
     one = draw.choice(sortable)
-    return f" {'PARTITION' if one.kind == 'text' and draw.random() < 0.5 else 'LOCALSORT'} BY ({one.name})"
+    if one.kind == "text" and draw.random() < 0.5:
+        return f" PARTITION BY ({one.name}){learned}"
+    return learned or f" LOCALSORT BY ({one.name})"
 
 
 def _sample(draw, items, fewest, most):

@@ -1,6 +1,7 @@
-"""Runs one random lake's queries with reflections and without, and reduces any mismatch to a short script."""
+"""Runs random queries on a lake with reflections and layouts and on one without, and reduces any mismatch."""
 
 import random
+import sys
 import tempfile
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from client import Lake, SqlError
 from comparison import difference
 from oracle import Oracle
 
+from .layouts import laid_out_tables, without_layout, workload_file
 from .queries import Generator
 from .reflections import random_reflection
 from .schema import random_star
@@ -22,36 +24,43 @@ ONE_THREAD = "SET threads = 1"
 def run_trial(seed, count, features):
     """Counts of the outcomes, and a script for the first mismatch, if any."""
     outcomes, history = Counter(), []
-    with _new_lake() as lake:
+    with _new_lake() as lake, _new_lake() as plain:
         for statements, queries in _rounds(random.Random(seed), count, features):
             for sql in statements:
                 history.append(sql)
                 try:
-                    lake.run(sql)
+                    _apply(lake, plain, sql)
                 except (SqlError, AssertionError) as error:
                     if "Overflow" in str(error):  # A computed column may not fit its type.
                         return outcomes, None
                     return outcomes, _script(seed, str(error), history)
-            if mismatch := _first_mismatch(lake, queries, outcomes):
+            if mismatch := _first_mismatch(lake, plain, queries, outcomes):
                 query, problem = mismatch
                 if "INTERNAL" in problem and _defeats_duckdb(history, query):
                     return outcomes + Counter(invalid=1), None
-                shown = [*query.statements, "SET use_reflections = false", *query.statements]
-                return outcomes, _script(seed, problem, _reduced(history, query) + shown)
+                return outcomes, _script(seed, problem, _reduced(history, query) + query.statements)
     return outcomes, None
 
 
 def _rounds(draw, count, features):
-    """Pairs of statements and the queries that follow them: on fresh reflections, stale ones and refreshed ones."""
+    """Pairs of statements and the queries that follow them: on tables, then on fresh, stale and renewed reflections."""
     star = random_star(draw)
     tables = list({role.table.name: role.table for role in star}.values())
     reflections = [random_reflection(draw, f"r{number}", star, features) for number in range(draw.randint(2, 5))]
     generator = Generator(draw, star, reflections, features)
     queries = [generator.query() for _ in range(count)]
-    stale, refreshed = count * 60 // 100, count * 63 // 100
+    fresh, stale, refreshed = (count * percent // 100 for percent in (12, 62, 67))
+    statements = [sql for reflection in reflections for sql in reflection.statements]
+    views = [sql for sql in statements if sql.startswith("CREATE VIEW")]
 
-    creations = [f"CREATE TABLE {table.name} AS {table.select(0, table.rows)}" for table in tables]
-    yield creations + [sql for reflection in reflections for sql in reflection.statements], queries[:stale]
+    if "layouts" in features:
+        # Some of the queries to come, and some that only resemble them.
+        workload = draw.choices(queries, k=20) + [generator.query() for _ in range(10)]
+        creations = [workload_file(workload), *laid_out_tables(draw, tables)]
+    else:
+        creations = [f"CREATE TABLE {table.name} AS {table.select(0, table.rows)}" for table in tables]
+    yield creations + views, queries[:fresh]
+    yield [sql for sql in statements if sql not in views], queries[fresh:stale]
     # The same rows again, or new ones: either may break or mend the proof that a join can be dropped.
     changed = draw.choice(tables)
     start = draw.choice([0, changed.rows])
@@ -62,27 +71,43 @@ def _rounds(draw, count, features):
 
 @contextmanager
 def _new_lake():
-    with tempfile.TemporaryDirectory() as folder:
-        lake = Lake(Path(folder) / "lake")
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as messages:
+        lake = Lake(Path(folder) / "lake", cwd=folder, stderr=messages)
         try:
             lake.run(ONE_THREAD)
             yield lake
         finally:
-            if lake.process.poll() is None:  # Or else it crashed, which has been reported.
-                lake.close()
+            try:
+                if lake.process.poll() is None:  # Or else it crashed, which has been reported.
+                    lake.close()
+            finally:
+                messages.seek(0)
+                sys.stderr.writelines(line for line in messages if not line.startswith("Notice: "))
 
 
-def _first_mismatch(lake, queries, outcomes):
+def _plain(statements):
+    """Those that make the same tables and views, with no reflection and no layout."""
+    return [without_layout(sql) for sql in statements if not sql.startswith(("ALTER", "COPY", "OPTIMIZE"))]
+
+
+def _apply(lake, plain, sql):
+    for each in _plain([sql]):
+        plain.run(each)
+    try:
+        lake.run(sql)
+    except SqlError as error:
+        if "no usable filter" not in str(error):
+            raise
+        lake.run(without_layout(sql))
+
+
+def _first_mismatch(lake, plain, queries, outcomes):
     """The first query that goes wrong, and how."""
-    lake.run("SET use_reflections = false")
-    expected = []
+    laid_out = {name for (name,) in lake.run("SELECT reflection_name FROM sys.layouts").rows}
     try:
         for query in queries:
-            expected.append(_answers(lake, query))
-        lake.run("SET use_reflections = true")
-        for query, plain in zip(queries, expected, strict=True):
-            actual = _answers(lake, query)
-            if problem := _compare(query, actual, plain, outcomes):
+            expected, actual = _answers(plain, query), _answers(lake, query)
+            if problem := _compare(query, actual, expected, laid_out, outcomes):
                 return query, problem
     except (AssertionError, SqlError) as crash:
         return query, str(crash)
@@ -99,28 +124,35 @@ def _answers(lake, query):
         return error
 
 
-def _compare(query, actual, expected, outcomes):
+def _compare(query, actual, expected, laid_out, outcomes):
     """What is wrong with the query's answers, if anything."""
     if isinstance(expected, SqlError):
         outcomes["invalid"] += 1
         return None
     if isinstance(actual, SqlError):
-        return f"only with reflections: {actual}"
+        return f"only with reflections and layouts: {actual}"
     outcomes["compared"] += 1
     jobs = [answer.job for answer in actual[-2:]]
     outcomes["rewritten"] += any(job["reflections"] for job in jobs)
     outcomes["starflake"] += any(job["starflake"] for job in jobs)
+    outcomes["skipped"] += _skipped_by_layout(actual[-1].job, expected[-1].job, laid_out)
     for ours, plain in zip(actual, expected, strict=True):
         if problem := difference(ours, plain, query.ordered, query.rounded):
             return f"reading {ours.reflections}: {problem}"
     return None
 
 
+def _skipped_by_layout(job, plain_job, laid_out):
+    """Whether it skipped more rows than in the plain lake, and read no reflection that is sorted in another way."""
+    ours, theirs = (each["rows_total"] - each["rows_scanned"] for each in (job, plain_job))
+    return ours > theirs and laid_out.issuperset(job["reflections"])
+
+
 def _defeats_duckdb(history, query):
     """DuckDB 1.5.1 itself fails to plan some joins with a condition over several tables."""
     oracle = Oracle()
     try:
-        for sql in [*(sql for sql in history if not sql.startswith("ALTER")), *query.statements]:
+        for sql in _plain(history) + query.statements:
             oracle.run(sql)
     except duckdb.Error as error:
         return isinstance(error, duckdb.InternalException)
@@ -133,10 +165,10 @@ def _reduced(history, query):
     """Leaves out each statement without which the query still goes wrong."""
     for position in reversed(range(len(history))):
         shorter = history[:position] + history[position + 1 :]
-        with suppress(SqlError), _new_lake() as lake:
-            if shorter:
-                lake.run(*shorter)
-            if _first_mismatch(lake, [query], Counter()):
+        with suppress(SqlError), _new_lake() as lake, _new_lake() as plain:
+            for sql in shorter:
+                _apply(lake, plain, sql)
+            if _first_mismatch(lake, plain, [query], Counter()):
                 history = shorter
     return history
 
