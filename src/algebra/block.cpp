@@ -68,7 +68,7 @@ Exprs Block::FiltersOn(std::size_t source) const {
   std::vector<std::size_t> positions(sources.size());
   std::iota(positions.begin(), positions.end(), 0);
   std::swap(positions[0], positions[source]);
-  // Without a row of the padded side there may be a padded row instead, which the predicates could let through.
+  // A padded source gets only its ON. Leaving out a row that fails the predicates could make a padded row that passes.
   Exprs filters = sources[source].left_join_on.value_or(predicates);
   for (Expr& filter : filters) filter = MoveToSources(filter, positions);
   return filters;

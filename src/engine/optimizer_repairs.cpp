@@ -6,14 +6,43 @@
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/optimizer/rule/comparison_simplification.hpp>
 #include <duckdb/optimizer/rule/date_trunc_simplification.hpp>
+#include <duckdb/optimizer/rule/move_constants.hpp>
 
 namespace mirrorlake::engine {
 namespace {
 
-bool IsTryCast(const Expression& expression) {
-  return expression.GetExpressionClass() == ExpressionClass::BOUND_CAST &&
-         expression.Cast<BoundCastExpression>().try_cast;
+using Test = bool (*)(const Expression&);
+
+/// Whether either side of the comparison that a rule has matched passes the test.
+bool HasSide(const vector<reference<Expression>>& bindings, Test test) {
+  const auto& comparison = bindings[0].get().Cast<BoundComparisonExpression>();
+  return test(*comparison.left) || test(*comparison.right);
 }
+
+bool IsTryCast(const Expression& side) {
+  return side.GetExpressionClass() == ExpressionClass::BOUND_CAST && side.Cast<BoundCastExpression>().try_cast;
+}
+
+bool IsLargeUnsigned(const Expression& side) {
+  return side.return_type.id() == LogicalTypeId::UBIGINT || side.return_type.id() == LogicalTypeId::UHUGEINT;
+}
+
+bool IsInfinite(const Expression& side) {
+  return side.GetExpressionClass() == ExpressionClass::BOUND_CONSTANT &&
+         side.Cast<BoundConstantExpression>().value.ToString().ends_with("infinity");
+}
+
+/// A rule for comparisons that leaves alone those with a side that it gets wrong.
+template <class Original, Test kIsMishandled>
+class Guarded final : public Original {
+ public:
+  using Original::Original;
+
+  unique_ptr<Expression> Apply(LogicalOperator& op, vector<reference<Expression>>& bindings, bool& changes_made,
+                               bool is_root) override {
+    return HasSide(bindings, kIsMishandled) ? nullptr : Original::Apply(op, bindings, changes_made, is_root);
+  }
+};
 
 /// The rule that turns `date_trunc(part, column) < constant` and its kin into ranges, without its faults.
 class DateTruncRule final : public DateTruncSimplificationRule {
@@ -23,6 +52,7 @@ class DateTruncRule final : public DateTruncSimplificationRule {
   unique_ptr<Expression> Apply(LogicalOperator& op, vector<reference<Expression>>& bindings, bool& changes_made,
                                bool is_root) override {
     const auto& arguments = bindings[1].get().Cast<BoundFunctionExpression>().children;
+    if (HasSide(bindings, IsInfinite)) return nullptr;
     // Its ranges for hours and less are wrong for dates, and for zoned times where clocks go back.
     if (arguments[1]->return_type.id() != LogicalTypeId::TIMESTAMP && IsWithinDay(*arguments[0])) return nullptr;
     unique_ptr<Expression> column = arguments[1]->Copy();
@@ -45,28 +75,20 @@ class DateTruncRule final : public DateTruncSimplificationRule {
   }
 };
 
-/// The rule that moves a cast over to the constant of a comparison, but not a TRY_CAST, whose NULLs it would lose.
-class ComparisonRule final : public ComparisonSimplificationRule {
- public:
-  using ComparisonSimplificationRule::ComparisonSimplificationRule;
-
-  unique_ptr<Expression> Apply(LogicalOperator& op, vector<reference<Expression>>& bindings, bool& changes_made,
-                               bool is_root) override {
-    const auto& comparison = bindings[0].get().Cast<BoundComparisonExpression>();
-    if (IsTryCast(*comparison.left) || IsTryCast(*comparison.right)) return nullptr;
-    return ComparisonSimplificationRule::Apply(op, bindings, changes_made, is_root);
+template <class Original, class Repaired>
+void Replace(ExpressionRewriter& rewriter) {
+  for (unique_ptr<Rule>& rule : rewriter.rules) {
+    if (const Rule& each = *rule; typeid(each) == typeid(Original)) rule = make_uniq<Repaired>(rewriter);
   }
-};
+}
 
 void RepairRules(OptimizerExtensionInput& input, unique_ptr<LogicalOperator>& /*plan*/) {
   ExpressionRewriter& rewriter = input.optimizer.rewriter;
-  for (unique_ptr<Rule>& rule : rewriter.rules) {
-    const Rule& original = *rule;
-    if (typeid(original) == typeid(DateTruncSimplificationRule))
-      rule = make_uniq<DateTruncRule>(rewriter);
-    else if (typeid(original) == typeid(ComparisonSimplificationRule))
-      rule = make_uniq<ComparisonRule>(rewriter);
-  }
+  Replace<DateTruncSimplificationRule, DateTruncRule>(rewriter);
+  // It moves a cast over to the constant, and so loses the NULLs of a TRY_CAST.
+  Replace<ComparisonSimplificationRule, Guarded<ComparisonSimplificationRule, IsTryCast>>(rewriter);
+  // It fails an internal check for constants of 2^63 and more.
+  Replace<MoveConstantsRule, Guarded<MoveConstantsRule, IsLargeUnsigned>>(rewriter);
 }
 
 }  // namespace

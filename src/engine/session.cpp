@@ -1,7 +1,5 @@
 #include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
 #include <duckdb/main/database_manager.hpp>
-#include <duckdb/parser/parser.hpp>
-#include <duckdb/parser/statement/create_statement.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
 
 #include "base/text.h"
@@ -33,25 +31,6 @@ std::vector<DatasetColumn> ColumnsOf(ClientContext& context, CatalogEntry& entry
   return columns;
 }
 
-/// The query of a CREATE TABLE AS. Null if it does not bind once the table is there, or then reads that.
-std::unique_ptr<Anchor> OriginOf(ClientContext& context, const string& create, const LakeTable& table) {
-  try {
-    Parser parser(context.GetParserOptions());
-    parser.ParseQuery(create);
-    SQLStatement* statement = parser.statements.at(0).get();
-    if (statement->type == StatementType::EXPLAIN_STATEMENT) statement = statement->Cast<ExplainStatement>().stmt.get();
-    if (parser.statements.size() != 1 || statement->type != StatementType::CREATE_STATEMENT) return nullptr;
-    auto& info = statement->Cast<CreateStatement>().info->Cast<CreateTableInfo>();
-    auto anchor = std::make_unique<Anchor>(context, std::move(info.query), /*is_stored_in_order=*/false);
-    const auto is_table = [&](const auto& input) { return input.second == table.iceberg().data_version(); };
-    const bool can_match = !anchor->inputs().empty() && anchor->block().outputs.size() == table.fields().size() &&
-                           std::ranges::none_of(anchor->inputs(), is_table);
-    return can_match ? std::move(anchor) : nullptr;
-  } catch (const Exception&) {
-    return nullptr;
-  }
-}
-
 /// The catalog and the schema that a name gives, each empty if it gives none.
 std::pair<string, string> PlaceOf(ClientContext& context, const std::vector<std::string>& name) {
   string catalog_name = name.size() > 2 ? name[0] : INVALID_CATALOG;
@@ -74,7 +53,7 @@ std::unique_ptr<Rows> Session::Run(const std::string& sql, const RunOptions& opt
   statement.layout = options.layout;
   if (options.study != nullptr) {
     statement.lesson_for = [&context = parts_->context, &study = *options.study, sql](const TablePtr& table) {
-      return ReadWorkload(context, study, table, {OriginOf(context, sql, *table)});
+      return ReadWorkload(context, study, table, OriginOf(context, sql, *table));
     };
   }
   statement.may_use_reflections = options.may_use_reflections;

@@ -96,9 +96,9 @@ bool Session::HasLostBits(const catalog::Materialization& materialization) {
   try {
     parts_->Inspect([&] {
       const TablePtr table = parts_->lake.Table(materialization.metadata_file);
-      const auto layout = WriteLayout::Following(parts_->context, *table);
+      const auto layout = TableLayout::Of(parts_->context, *table);
       has_lost = !layout || std::ranges::any_of(table->iceberg().DataFiles(), [&](const iceberg::DataFile* file) {
-        return layout->WouldRenew(parts_->context, *table, *file);
+        return layout->LacksBits(parts_->context, *table, *file);
       });
     });
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): then it has lost more than that.

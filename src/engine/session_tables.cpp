@@ -29,12 +29,12 @@ iceberg::Files FilesOfRows(const iceberg::Table& table, MaterializedQueryResult&
 /// Under a learned layout, also the files that lack its bits.
 std::vector<iceberg::Files> PlanCompaction(ClientContext& context, const LakeTable& table,
                                            const iceberg::Compaction& options, const iceberg::Files& wanted) {
-  const auto learned = WriteLayout::Following(context, table);
-  // Its blocks may be little over half the usual size.
+  const auto current = TableLayout::Of(context, table);
+  // Its blocks may all be well under their mean size.
   const idx_t full_rows =
-      learned ? learned->most_block_rows * layout::kBlocksPerFile * 2 / 3 : TableWriter::FileRows(table);
+      current ? current->learned().block_rows * layout::kBlocksPerFile * 2 / 3 : TableWriter::FileRows(table);
   const auto lacks_bits = [&](const iceberg::DataFile& file) {
-    return learned && learned->WouldRenew(context, table, file);
+    return current && current->LacksBits(context, table, file);
   };
   return PlanCompaction(table.iceberg(), options, wanted, static_cast<int64_t>(full_rows), lacks_bits);
 }

@@ -6,6 +6,25 @@ namespace mirrorlake::layout {
 namespace {
 
 constexpr int kVersion = 1;
+/// A block is summarized this many rows at a time, which keeps its bitmaps small.
+constexpr std::size_t kSliceRows = 4096;
+
+/// A mask is stored in as few bytes as the file's blocks need.
+std::size_t MaskBytes(std::size_t blocks) { return std::max<std::size_t>((blocks + 7) / 8, 1); }
+
+std::vector<std::uint8_t> Narrowed(const std::vector<BlockMask>& masks, std::size_t blocks) {
+  const std::size_t width = MaskBytes(blocks);
+  std::vector<std::uint8_t> bytes(masks.size() * width);
+  for (std::size_t i = 0; i < masks.size(); ++i) std::memcpy(&bytes[i * width], &masks[i], width);
+  return bytes;
+}
+
+std::vector<BlockMask> Widened(const std::vector<std::uint8_t>& bytes, std::size_t blocks) {
+  const std::size_t width = MaskBytes(blocks);
+  std::vector<BlockMask> masks(bytes.size() / width);
+  for (std::size_t i = 0; i < masks.size(); ++i) std::memcpy(&masks[i], &bytes[i * width], width);
+  return masks;
+}
 
 }  // namespace
 
@@ -26,7 +45,7 @@ std::string FileBits::Encode() const {
                {"layout", Pack(std::span(&meaning.layout, 1))},
                {"subjects", Pack<Digest>(meaning.subjects)},
                {"block_rows", Pack<std::uint32_t>(block_rows)},
-               {"masks", Pack<BlockMask>(masks)}},
+               {"masks", Pack<std::uint8_t>(Narrowed(masks, block_rows.size()))}},
               kVersion);
 }
 
@@ -34,14 +53,14 @@ FileBits FileBits::Decode(std::string_view bytes) {
   return Unseal(bytes, kVersion, [](const nlohmann::json& in) {
     FileBits bits{in.at("data_file"),
                   {Unpack<Digest>(in.at("layout")).at(0), Unpack<Digest>(in.at("subjects"))},
-                  Unpack<std::uint32_t>(in.at("block_rows")),
-                  Unpack<BlockMask>(in.at("masks"))};
+                  Unpack<std::uint32_t>(in.at("block_rows"))};
     Require(bits.block_rows.size() <= kBlocksPerFile);
+    bits.masks = Widened(in.at("masks").get_binary(), bits.block_rows.size());
     return bits;
   });
 }
 
-std::size_t BitsOf(const Learned& layout) { return OffsetsOf(layout.scales).back() + layout.features.size(); }
+std::size_t MaskCount(const Learned& layout) { return OffsetsOf(layout.scales).back() + layout.features.size(); }
 
 BlockSummarizer::BlockSummarizer(const Learned& layout)
     : offsets_(OffsetsOf(layout.scales)),
@@ -49,16 +68,18 @@ BlockSummarizer::BlockSummarizer(const Learned& layout)
       bitmaps_(layout.scales, TermsOf(layout.features)) {}
 
 std::vector<bool> BlockSummarizer::Summarize(std::span<const Cell* const> rows) {
-  bitmaps_.Load(rows);
-  std::vector<bool> bits;
-  for (std::size_t subject = 0; subject + 1 < offsets_.size(); ++subject) {
-    for (std::size_t cell = 0; cell < offsets_[subject + 1] - offsets_[subject]; ++cell)
-      bits.push_back(bitmaps_.HasCell(subject, cell));
-  }
-  std::vector<Word> bitmap(bitmaps_.words());
-  for (std::size_t feature = 0; feature < features_; ++feature) {
-    bitmaps_.Fill(feature, bitmap.data());
-    bits.push_back(CountBits(bitmap) > 0);
+  std::vector<bool> bits(offsets_.back() + features_);
+  for (std::size_t first = 0; first < rows.size(); first += kSliceRows) {
+    bitmaps_.Load(rows.subspan(first, std::min(kSliceRows, rows.size() - first)));
+    for (std::size_t subject = 0; subject + 1 < offsets_.size(); ++subject) {
+      for (std::size_t bit = offsets_[subject]; bit < offsets_[subject + 1]; ++bit)
+        bits[bit] = bits[bit] || bitmaps_.HasCell(subject, bit - offsets_[subject]);
+    }
+    std::vector<Word> bitmap(bitmaps_.words());
+    for (std::size_t feature = 0; feature < features_; ++feature) {
+      bitmaps_.Fill(feature, bitmap.data());
+      if (CountBits(bitmap) > 0) bits[offsets_.back() + feature] = true;
+    }
   }
   return bits;
 }

@@ -38,8 +38,8 @@ struct FileBits {
   static FileBits Decode(std::string_view bytes);
 };
 
-/// The number of masks in each file.
-std::size_t BitsOf(const Learned& layout);
+/// In each file.
+std::size_t MaskCount(const Learned& layout);
 
 /// For one thread.
 class BlockSummarizer {

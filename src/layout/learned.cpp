@@ -72,7 +72,8 @@ void CheckRoutes(const Routes& routes) {
 
 std::string Learned::Encode() const {
   TermWriter writer;
-  json out = {{"method", method}, {"block_rows", block_rows}, {"subjects", subjects}, {"zone", zone}, {"lead", lead}};
+  json out = {
+      {"method", method}, {"block_rows", block_rows}, {"subjects", subjects}, {"settings", settings}, {"lead", lead}};
   for (const char* list : {"bounds", "features", "cuts", "clusters", "queries"}) out[list] = json::array();
   for (const Scale& scale : scales) {
     json& bounds = out["bounds"].emplace_back(json::array());
@@ -96,7 +97,7 @@ Learned Learned::Decode(std::string_view bytes) {
     Learned learned{.method = in.at("method"),
                     .block_rows = in.at("block_rows"),
                     .subjects = in.at("subjects"),
-                    .zone = in.at("zone"),
+                    .settings = in.at("settings"),
                     .lead = in.at("lead")};
     for (const json& listed : in.at("bounds")) {
       std::vector<Scalar> bounds;

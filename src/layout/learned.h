@@ -13,8 +13,8 @@ enum class Method : std::uint8_t { kFeatureTree, kWarp };
 struct Learned {
   Method method = Method::kFeatureTree;
   std::size_t block_rows = 0;
-  std::vector<std::string> subjects;        ///< In the engine's own form.
-  std::map<std::string, std::string> zone;  ///< The settings for zoned times under which it was learned.
+  std::vector<std::string> subjects;            ///< In the engine's own form.
+  std::map<std::string, std::string> settings;  ///< Those that change the subjects' values, as they were then.
   std::vector<Scale> scales;
   std::size_t lead = 0;           ///< The subject that orders the rows of one place.
   std::vector<Feature> features;  ///< Each has a bit in each block.

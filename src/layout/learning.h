@@ -17,7 +17,7 @@ inline constexpr std::size_t kUsualBlockRows = 2048;
 inline constexpr std::size_t kLargestUsualBlockRows = 16'384;
 
 /// Takes the four steps. `sample` has a cell for each subject and then its partition's tag, and stands for
-/// `table_rows`. The result lacks only its `subjects` and its `zone`.
+/// `table_rows`. The result lacks only its `subjects` and its `settings`.
 Learned Learn(std::span<const Logged> log, const algebra::Exprs& subjects, std::vector<Scale> scales,
               const Rows& sample, std::size_t table_rows, const Options& options, const Workers& workers);
 

@@ -26,7 +26,7 @@ struct TopRows {
 struct Demand {
   std::vector<std::uint64_t> columns;
   std::map<std::uint64_t, algebra::ValueSet> filters;
-  /// All that the block asks of its rows, as `Block::FiltersOn` has it. Null if that is nothing.
+  /// All that the block asks of its rows, as `Block::FiltersOn` has it. Null if they are not to count.
   std::function<algebra::Exprs()> predicates;
   /// If only so many rows with the least or the greatest values of a column are wanted.
   std::optional<std::pair<std::uint64_t, double>> top;

@@ -137,3 +137,18 @@ def test_truncated_times_compare_as_they_do_unoptimized(pair, zone):
 def test_narrowing_try_cast_keeps_its_nulls(lake, predicate, count):
     lake.run("CREATE TABLE t AS SELECT unnest([0, 1099511627776, -1]) AS x")
     assert lake.run(f"SELECT count(*) FROM t WHERE {predicate.format('TRY_CAST(x AS INTEGER)')}").value == str(count)
+
+
+@pytest.mark.parametrize(
+    ("predicate", "count"),
+    [
+        ("date_trunc('month', d) = TIMESTAMP 'infinity'", 1),
+        ("date_trunc('month', d) <> TIMESTAMP 'infinity'", 2),
+        ("date_trunc('month', d) <= TIMESTAMP '-infinity'", 1),
+        ("x + 1 = 9223372036854775808::UBIGINT", 1),
+    ],
+)
+def test_comparison_with_an_extreme_constant(lake, predicate, count):
+    rows = "(DATE 'infinity', 1::UBIGINT), (DATE '2024-02-29', 5), (DATE '-infinity', 9223372036854775807::UBIGINT)"
+    lake.run(f"CREATE TABLE t AS FROM (VALUES {rows}) v(d, x)")
+    assert lake.run(f"SELECT count(*) FROM t WHERE {predicate}").value == str(count)

@@ -247,3 +247,37 @@ def test_row_on_which_a_feature_fails_is_loaded_and_never_skipped(pair, predicat
     pair.run("DELETE FROM trips WHERE code = 'n/a'")
     check_skips(pair, [LATE])
     pair.check(query(predicate))
+
+
+def test_error_in_a_dictionary_spoils_no_later_chunk(lake):
+    source = lake.folder.with_name("codes.parquet")
+    lake.run(f"COPY (SELECT if(i = 0, -1, 60 + i % 20)::INTEGER AS id FROM range(8000) r(i)) TO '{source}'")
+    layout = by_filters(lake, ["chr(id) = 'A'"], "t")
+    lake.run(f"CREATE TABLE t {layout} AS FROM '{source}' LIMIT 300 OFFSET 1", f"INSERT INTO t FROM '{source}'")
+    lake.run("DELETE FROM t WHERE id < 0")
+    assert lake.run(query("chr(id) = 'A'", "t")).rows == [("415", str(415 * 65))]
+
+
+@pytest.mark.parametrize("setting", ["default_null_order = 'nulls_first'", "ieee_floating_point_ops = false"])
+def test_writes_under_another_setting_keep_the_bits_useful(pair, setting):
+    pair.create("trips", trip_rows(), by_filters(pair.lake))
+    pair.lake.run(f"SET {setting}")
+    pair.run(f"INSERT INTO trips {trip_rows(ROWS)}")
+    assert pair.lake.run("OPTIMIZE TABLE trips (MIN_INPUT_FILES = 100)").rows == [("0", "0", "0")]
+    pair.lake.restart()
+    check_skips(pair)
+
+
+def test_deep_subqueries_over_a_layout_are_planned(pair):
+    pair.create("trips", trip_rows(0, 200), by_filters(pair.lake))
+    rows = "SELECT id::DOUBLE AS x FROM trips"
+    for _ in range(40):
+        rows = f"SELECT x + x AS x FROM ({rows} ORDER BY 1)"
+    assert pair.lake.run(f"SELECT count(*) FROM ({rows} LIMIT 1000) WHERE x > 0").value == "199"
+
+
+def test_many_small_blocks_of_text_fit_into_little_memory(lake):
+    texts = ", ".join(f"'t' || id % {3 + k} AS c{k}" for k in range(16))
+    layout = by_filters(lake, ["id % 7 = 1"], "t", "block_rows = 256")
+    lake.run("SET memory_limit = '400MB'", f"CREATE TABLE t {layout} AS SELECT id, {texts} FROM range(70000) r(id)")
+    assert share(lake.run(query("id % 7 = 1", "t"))) < 0.2

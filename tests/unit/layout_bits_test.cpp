@@ -47,7 +47,7 @@ TEST(Probe, SkipsNoBlockWithAMatchAndAllThatLackAFeature) {
     std::vector<Rows> blocks(dice.Pick(std::array<std::size_t, 3>{1, 20, kBlocksPerFile}));
     for (Rows& block : blocks) block = RandomRows(dice, 1 + dice.Below(12), kSubjects, kUnknownCell);
     const FileBits file = BitsFor(layout, blocks);
-    ASSERT_EQ(file.masks.size(), BitsOf(layout));
+    ASSERT_EQ(file.masks.size(), MaskCount(layout));
     for (const Feature& feature : layout.features) {
       const Filter filter = {feature.terms};
       ASSERT_EQ(Probe(layout, meaning, filter).Survivors(file), BlocksWithAMatch(filter, blocks)) << "seed " << seed;

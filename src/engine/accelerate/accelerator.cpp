@@ -116,8 +116,8 @@ void BeforeOptimizing(OptimizerExtensionInput& input, Plan& plan) {
     AddOnce(statement.datasets, scan.name);
   });
   if (reads_lake && statement.may_use_reflections) UseReflections(input.optimizer.binder, plan, references, statement);
-  if (IsOnlyExplained(*plan)) return;
   UseLayouts(input.optimizer.binder, plan, statement);
+  if (IsOnlyExplained(*plan)) return;
   ForEachScan(*plan, [&](const ScanTarget& scan) {
     statement.unscanned_rows[scan.table->iceberg().data_version()] = scan.table->iceberg().stored_rows();
     if (!scan.materialization_id.empty()) AddOnce(statement.reflections, scan.name);

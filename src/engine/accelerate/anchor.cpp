@@ -30,7 +30,7 @@ string FingerprintOf(ClientContext& context, const algebra::Block& block, bool r
     // Another version may lay its states out, or hash its values, in another way.
     if (output->name.starts_with(algebra::kStatePrefix)) digester.Add(std::string_view(DuckDB::LibraryVersion()));
   }
-  AddValueSettings(context, reads_time_zone, digester);
+  AddValueSettings(ValueSettingsOf(context), reads_time_zone, digester);
   return digester.Finish().Hex();
 }
 

@@ -3,6 +3,8 @@
 #include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/main/client_data.hpp>
 #include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/statement/create_statement.hpp>
+#include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/prepare_statement.hpp>
 #include <duckdb/planner/planner.hpp>
 
@@ -161,6 +163,24 @@ class WorkloadReader {
 };
 
 }  // namespace
+
+Origin OriginOf(ClientContext& context, const string& create, const LakeTable& table) {
+  try {
+    Parser parser(context.GetParserOptions());
+    parser.ParseQuery(create);
+    SQLStatement* statement = parser.statements.at(0).get();
+    if (statement->type == StatementType::EXPLAIN_STATEMENT) statement = statement->Cast<ExplainStatement>().stmt.get();
+    if (parser.statements.size() != 1 || statement->type != StatementType::CREATE_STATEMENT) return {};
+    auto& info = statement->Cast<CreateStatement>().info->Cast<CreateTableInfo>();
+    auto anchor = std::make_unique<Anchor>(context, std::move(info.query), /*is_stored_in_order=*/false);
+    const auto is_table = [&](const auto& input) { return input.second == table.iceberg().data_version(); };
+    const bool can_match = !anchor->inputs().empty() && anchor->block().outputs.size() == table.fields().size() &&
+                           std::ranges::none_of(anchor->inputs(), is_table);
+    return {can_match ? std::move(anchor) : nullptr};
+  } catch (const Exception&) {
+    return {};
+  }
+}
 
 std::shared_ptr<const Lesson> ReadWorkload(ClientContext& context, Study& study, const TablePtr& table, Origin origin) {
   study.findings = {};

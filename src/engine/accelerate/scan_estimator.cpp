@@ -9,6 +9,24 @@ namespace {
 
 constexpr int64_t kFewFiles = 16;
 
+double RowsLeft(ClientContext& context, const LakeTable& table, const WantedValues& wanted,
+                const layout::Filter* filter, double enough_rows) {
+  double rows = 0;
+  // Judging crumbs one by one would take longer than the estimate is worth.
+  const auto is_worth_judging = [&](const iceberg::ManifestFile& manifest) {
+    const bool are_crumbs =
+        manifest.files() > kFewFiles && std::cmp_less(manifest.rows(), TableWriter::BlockRows(table));
+    if (are_crumbs) rows += static_cast<double>(manifest.rows());
+    return !are_crumbs;
+  };
+  BlockQueue blocks(context, table, wanted, {.filter = filter, .takes_manifest = is_worth_judging});
+  // A layout's bits tell nearly all that the footers would, which are dear to read.
+  if (filter != nullptr) return rows + static_cast<double>(blocks.most_rows());
+  for (auto block = blocks.Next(wanted); block && rows <= enough_rows; block = blocks.Next(wanted))
+    rows += static_cast<double>(block->about().rows);
+  return rows;
+}
+
 }  // namespace
 
 rewrite::ScanSize ScanEstimator::Estimate(const algebra::Source& source, const rewrite::Demand& demand,
@@ -26,28 +44,14 @@ rewrite::ScanSize ScanEstimator::Estimate(const algebra::Source& source, const r
 
   WantedValues wanted;
   for (const auto& [key, values] : demand.filters) wanted.emplace_back(table.PositionOf(key), values);
-  if (const auto learned = demand.predicates ? TableLayout::Of(context_, table) : nullptr) {
-    // Its bits tell nearly all that its footers would, which are dear to read.
-    const layout::Filter filter = learned->FilterOf(demand.predicates());
-    WatchingForDamage(*handle.target, CurrentStatement(context_), [&] {
-      size.rows = static_cast<double>(BlockQueue(context_, table, wanted, {.filter = &filter}).most_rows());
-    });
-  } else if (wanted.empty()) {
+  const auto learned = demand.predicates ? TableLayout::Of(context_, table) : nullptr;
+  const Exprs predicates = learned ? demand.predicates() : Exprs();
+  if (wanted.empty() && predicates.empty()) {
     size.rows = static_cast<double>(table.iceberg().rows());
   } else {
-    WatchingForDamage(*handle.target, CurrentStatement(context_), [&] {
-      // Judging crumbs one by one would take longer than the estimate is worth.
-      const auto is_worth_judging = [&](const iceberg::ManifestFile& manifest) {
-        const bool are_crumbs =
-            manifest.files() > kFewFiles && std::cmp_less(manifest.rows(), TableWriter::BlockRows(table));
-        if (are_crumbs) size.rows += static_cast<double>(manifest.rows());
-        return !are_crumbs;
-      };
-      BlockQueue blocks(context_, table, wanted, {.takes_manifest = is_worth_judging});
-      for (auto block = blocks.Next(wanted); block && size.rows <= enough_rows; block = blocks.Next(wanted)) {
-        size.rows += static_cast<double>(block->about().rows);
-      }
-    });
+    const layout::Filter filter = learned ? learned->FilterOf(predicates) : layout::Filter();
+    WatchingForDamage(*handle.target, CurrentStatement(context_),
+                      [&] { size.rows = RowsLeft(context_, table, wanted, learned ? &filter : nullptr, enough_rows); });
   }
   const std::vector<FieldId>& sort_order = table.iceberg().metadata().sort_order;
   if (demand.top && !sort_order.empty() && static_cast<uint64_t>(sort_order[0]) == demand.top->first) {

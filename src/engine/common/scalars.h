@@ -20,6 +20,10 @@ inline Int128 ToInt128(hugeint_t value) {
   return static_cast<Int128>((static_cast<UInt128>(value.upper) << 64U) | value.lower);
 }
 
+inline int64_t ClampedToInt64(Int128 integer) {
+  return static_cast<int64_t>(std::clamp<Int128>(integer, INT64_MIN, INT64_MAX));
+}
+
 /// Calls `work` with a zero of the built-in integer type that holds this physical type. False if there is none.
 template <class Work>
 bool WithIntegerType(PhysicalType type, const Work& work) {

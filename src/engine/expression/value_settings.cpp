@@ -3,34 +3,38 @@
 namespace mirrorlake::engine {
 namespace {
 
-constexpr std::array kZoneSettings = {"TimeZone", "Calendar"};
+std::span<const char* const> NamesOf(bool with_time_zone) {
+  static constexpr std::array kNames = {"ieee_floating_point_ops", "default_collation", "default_order",
+                                        "default_null_order",      "TimeZone",          "Calendar"};
+  return std::span(kNames).first(kNames.size() - (with_time_zone ? 0 : 2));
+}
 
-string SettingOf(ClientContext& context, const char* name) {
+Value SettingOf(ClientContext& context, const string& name) {
   Value value;
   context.TryGetCurrentSetting(name, value);
-  return value.ToString();
+  return value;
 }
 
 }  // namespace
 
-void AddValueSettings(ClientContext& context, bool reads_time_zone, Digester& digester) {
-  std::vector<const char*> settings = {"ieee_floating_point_ops", "default_collation", "default_order",
-                                       "default_null_order"};
-  if (reads_time_zone) settings.insert(settings.end(), kZoneSettings.begin(), kZoneSettings.end());
-  for (const char* setting : settings) digester.Add(SettingOf(context, setting));
+void AddValueSettings(const ValueSettings& settings, bool reads_time_zone, Digester& digester) {
+  for (const char* name : NamesOf(reads_time_zone)) digester.Add(settings.contains(name) ? settings.at(name) : "");
 }
 
-Zone ZoneOf(ClientContext& context) {
-  Zone zone;
-  for (const char* setting : kZoneSettings) zone[setting] = SettingOf(context, setting);
-  return zone;
+ValueSettings ValueSettingsOf(ClientContext& context) {
+  ValueSettings settings;
+  for (const char* name : NamesOf(/*with_time_zone=*/true)) settings[name] = SettingOf(context, name).ToString();
+  return settings;
 }
 
-InZone::InZone(ClientContext& context, const Zone& zone)
-    : settings_(context.config.user_settings, context.config.user_settings) {
-  for (const auto& [name, value] : zone) {
-    if (ExtensionOption option; DBConfig::GetConfig(context).TryGetExtensionOption(name, option))
-      context.config.user_settings.SetUserSetting(option.setting_index.GetIndex(), Value(value));
+UnderSettings::UnderSettings(ClientContext& context, const ValueSettings& settings)
+    : own_(context.config.user_settings, context.config.user_settings) {
+  for (const auto& [name, text] : settings) {
+    const Value now = SettingOf(context, name);
+    optional_ptr<const ConfigurationOption> option;
+    const optional_idx index = DBConfig::GetConfig(context).TryGetSettingIndex(name, option);
+    if (index.IsValid() && now.ToString() != text)
+      context.config.user_settings.SetUserSetting(index.GetIndex(), Value(text).DefaultCastAs(now.type()));
   }
 }
 

@@ -6,22 +6,22 @@
 #include "base/scoped_value.h"
 #include "engine/common/duck.h"
 
+/// The settings that choose among implementations of a function, without leaving a trace in the plan.
 namespace mirrorlake::engine {
 
-/// Adds the settings that choose among implementations of a function without leaving a trace in the plan.
-void AddValueSettings(ClientContext& context, bool reads_time_zone, Digester& digester);
+/// As text, by name.
+using ValueSettings = std::map<string, string>;
+ValueSettings ValueSettingsOf(ClientContext& context);
+void AddValueSettings(const ValueSettings& settings, bool reads_time_zone, Digester& digester);
 
-/// The values of the settings that only zoned times depend on, by name.
-using Zone = std::map<string, string>;
-Zone ZoneOf(ClientContext& context);
-
-/// Expressions that are bound while this object lives follow another zone, and keep it afterwards.
-class InZone {
+/// Expressions that are bound while this object lives follow other settings than the session's, and keep them. No
+/// query of the session may be running.
+class UnderSettings {
  public:
-  InZone(ClientContext& context, const Zone& zone);
+  UnderSettings(ClientContext& context, const ValueSettings& settings);
 
  private:
-  ScopedValue<LocalUserSettings> settings_;
+  ScopedValue<LocalUserSettings> own_;
 };
 
 }  // namespace mirrorlake::engine

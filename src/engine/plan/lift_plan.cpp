@@ -6,6 +6,7 @@
 #include <duckdb/planner/operator/logical_distinct.hpp>
 #include <duckdb/planner/operator/logical_materialized_cte.hpp>
 
+#include "base/text.h"
 #include "engine/plan/operator_identity.h"
 
 namespace mirrorlake::engine {
@@ -14,8 +15,8 @@ namespace {
 using algebra::Block;
 using Kind = LogicalOperatorType;
 
-/// Views that each use a column twice can double its expression at every level.
-constexpr std::size_t kLargestExpression = 20'000;
+/// A subquery's column is named by its expression, which has the names of those below.
+constexpr std::size_t kLongestName = 200;
 
 void AddToScope(LogicalOperator& op, const Exprs& values, Scope& scope) {
   const vector<ColumnBinding> bindings = op.GetColumnBindings();
@@ -275,7 +276,7 @@ Block PlanLifter::ReadSource(LogicalOperator& op, algebra::Source source, const 
     handle.bindings.try_emplace(key, bindings[i]);
     block.outputs.push_back(algebra::Make({.op = Op::kColumn,
                                            .type = value->type,
-                                           .name = algebra::ToText(value),
+                                           .name = string(FirstCodePoints(algebra::ToText(value), kLongestName)),
                                            .column = {.key = key},
                                            .unstable = value->unstable}));
   }

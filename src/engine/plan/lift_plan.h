@@ -8,6 +8,9 @@
 
 namespace mirrorlake::engine {
 
+/// Views that each use a column twice can double its expression at every level.
+inline constexpr std::size_t kLargestExpression = 20'000;
+
 /// The handle of a block's source.
 struct SourceHandle {
   /// Null for a materialization, which is in no plan yet.

@@ -18,9 +18,10 @@ bool PassesRowsOn(const LogicalOperator& op) {
 
 /// Those filters of a source that read it alone, as filters of one of its operator's inputs.
 Exprs FiltersOfInput(const Exprs& filters, const SourceHandle& source, const Block& input) {
+  if (input.grouping) return {};
   const vector<ColumnBinding> bindings = source.op->GetColumnBindings();
   Exprs moved;
-  for (const Expr& filter : input.grouping ? Exprs() : filters) {
+  for (const Expr& filter : filters) {
     bool is_whole = true;
     const Expr over_input = algebra::Substitute(filter, [&](const Expr& part) -> Expr {
       if (part->op != Op::kColumn) return nullptr;
@@ -31,7 +32,7 @@ Exprs FiltersOfInput(const Exprs& filters, const SourceHandle& source, const Blo
       is_whole &= value->type->name == part->type->name;
       return value;
     });
-    if (is_whole) algebra::AddConjuncts(over_input, moved);
+    if (is_whole && over_input->size <= kLargestExpression) algebra::AddConjuncts(over_input, moved);
   }
   return moved;
 }
@@ -87,8 +88,8 @@ void ForEachFilteredScan(ClientContext& context, LogicalOperator& plan,
 
 void AttachLayoutFilters(ClientContext& context, LogicalOperator& plan) {
   ForEachFilteredScan(context, plan, [&](ScanTarget& scan, const Exprs& predicates) {
-    const auto layout = predicates.empty() ? nullptr : TableLayout::Of(context, *scan.table);
-    if (!layout) return;
+    const auto layout = TableLayout::Of(context, *scan.table);
+    if (!layout || predicates.empty()) return;
     scan.filter = std::make_shared<layout::Filter>(layout->FilterOf(predicates));
     scan.Enrol(context);
   });

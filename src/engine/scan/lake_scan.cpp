@@ -277,7 +277,7 @@ void AddPlanning(TableFunction& scan) {
 bool ScanTarget::Equals(const FunctionData& other) const {
   const auto* target = dynamic_cast<const ScanTarget*>(&other);
   return target != nullptr && target->table == table && target->reference == reference && target->name == name &&
-         target->filter == filter;
+         (target->filter && filter ? *target->filter == *filter : target->filter == filter);
 }
 
 virtual_column_map_t LakeVirtualColumns() {

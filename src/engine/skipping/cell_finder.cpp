@@ -18,26 +18,6 @@ std::size_t BoundsUpTo(const std::vector<Bound>& bounds, const Bound& value) {
   return first + (value < bounds[first] ? 0 : 1);
 }
 
-int64_t Clamped(Int128 integer) {
-  return static_cast<int64_t>(
-      std::clamp<Int128>(integer, std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max()));
-}
-
-/// `shared` bytes at the start of a text tell nothing.
-int64_t RankOf(const Scalar& value, std::size_t shared) {
-  const auto of_real = [](double real) {
-    const auto bits = std::bit_cast<int64_t>(real);
-    return bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits;
-  };
-  const auto of_bytes = [&](const string& bytes) {
-    uint64_t rank = 0;
-    for (std::size_t i = shared; i < shared + sizeof rank; ++i)
-      rank = (rank << CHAR_BIT) | (i < bytes.size() ? static_cast<uint8_t>(bytes[i]) : 0U);
-    return static_cast<int64_t>(rank >> 1U);
-  };
-  return std::visit(Overloaded{[](Int128 integer) { return Clamped(integer); }, of_real, of_bytes}, value);
-}
-
 }  // namespace
 
 CellFinder::CellFinder(ClientContext& context, const Subjects& subjects, std::span<const layout::Scale> scales)
@@ -45,18 +25,22 @@ CellFinder::CellFinder(ClientContext& context, const Subjects& subjects, std::sp
   for (const layout::Scale& scale : scales) {
     Bounds& bounds = bounds_.emplace_back();
     const auto add_integer = [&](Int128 integer) {
-      if (integer <= Clamped(integer)) bounds.integers.push_back(Clamped(integer));
+      if (integer <= ClampedToInt64(integer)) bounds.integers.push_back(ClampedToInt64(integer));
     };
     const Overloaded add{add_integer, [&](double real) { bounds.reals.push_back(real); },
-                         [&](const string& text) { bounds.texts.emplace_back(text); }};
+                         [&](const string& text) {
+                           bounds.texts.emplace_back(text);
+                           bounds.texts_up_to[bounds.texts.back()] = bounds.texts.size();
+                         }};
     for (const Scalar& bound : scale.bounds()) std::visit(add, bound);
   }
 }
 
-void CellFinder::Find(DataChunk& rows, Cell* cells, std::size_t width) {
+void CellFinder::Find(DataChunk& rows, Cell* cells, std::size_t width, const Visit& visit) {
   for (std::size_t subject = 0; subject < scales_.size(); ++subject) {
     Vector* values = values_.Compute(subject, rows);
     if (values != nullptr) FindOne(subject, *values, rows.size(), cells + subject, width);
+    if (values != nullptr && visit) visit(subject, *values);
     for (idx_t row = 0; values == nullptr && row < rows.size(); ++row)
       cells[(row * width) + subject] = layout::kUnknownCell;
     for (const sel_t row : values_.failed()) cells[(row * width) + subject] = layout::kUnknownCell;
@@ -89,27 +73,14 @@ void CellFinder::FindOne(std::size_t subject, Vector& values, idx_t count, Cell*
     case PhysicalType::INT64: return fill_as(int64_t{}, bounds.integers);
     case PhysicalType::FLOAT: return fill_as(float{}, bounds.reals);
     case PhysicalType::DOUBLE: return fill_as(double{}, bounds.reals);
-    case PhysicalType::VARCHAR: return fill_as(string_t(), bounds.texts);
+    case PhysicalType::VARCHAR:
+      return fill([&](idx_t index) {
+        const string_t& text = UnifiedVectorFormat::GetData<string_t>(format)[index];
+        const auto known = bounds.texts_up_to.find(text);
+        return known != bounds.texts_up_to.end() ? known->second : BoundsUpTo(bounds.texts, text);
+      });
     default:
       return fill([&](idx_t index) { return BoundsUpTo(scalars, ScalarAt(values.GetType(), format.data, index)); });
-  }
-}
-
-void CellFinder::Rank(DataChunk& rows, std::size_t subject, int64_t* ranks) {
-  std::fill_n(ranks, rows.size(), 0);
-  Vector* values = values_.Compute(subject, rows);
-  if (values == nullptr || !HasScalars(values->GetType())) return;
-  std::size_t shared = 0;
-  if (const std::vector<string_t>& texts = bounds_[subject].texts; !texts.empty()) {
-    const string least = texts.front().GetString();
-    const string greatest = texts.back().GetString();
-    shared = static_cast<std::size_t>(std::ranges::mismatch(least, greatest).in1 - least.begin());
-  }
-  UnifiedVectorFormat format;
-  values->ToUnifiedFormat(rows.size(), format);
-  for (idx_t row = 0; row < rows.size(); ++row) {
-    const idx_t index = format.sel->get_index(row);
-    if (format.validity.RowIsValid(index)) ranks[row] = RankOf(ScalarAt(values->GetType(), format.data, index), shared);
   }
 }
 

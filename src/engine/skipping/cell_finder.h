@@ -1,5 +1,7 @@
 #pragma once
 
+#include <duckdb/common/string_map_set.hpp>
+
 #include "engine/skipping/subject_values.h"
 #include "layout/scale.h"
 
@@ -11,10 +13,10 @@ class CellFinder {
   /// The subjects and the scales must outlive this object.
   CellFinder(ClientContext& context, const Subjects& subjects, std::span<const layout::Scale> scales);
 
+  /// Sees each subject's values, if they can be computed.
+  using Visit = std::function<void(std::size_t, Vector&)>;
   /// Writes each row's cells, `width` after those of the row before.
-  void Find(DataChunk& rows, layout::Cell* cells, std::size_t width);
-  /// Numbers that order the rows much as the subject's values do.
-  void Rank(DataChunk& rows, std::size_t subject, int64_t* ranks);
+  void Find(DataChunk& rows, layout::Cell* cells, std::size_t width, const Visit& visit = nullptr);
 
  private:
   /// A scale's bounds, in the form that is quickest to compare with its subject's values.
@@ -22,6 +24,7 @@ class CellFinder {
     std::vector<int64_t> integers;
     std::vector<double> reals;
     std::vector<string_t> texts;
+    string_map_t<std::size_t> texts_up_to;  ///< Most values of a subject that has few are bounds themselves.
   };
 
   void FindOne(std::size_t subject, Vector& values, idx_t count, layout::Cell* cells, std::size_t width) const;

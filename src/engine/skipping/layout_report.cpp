@@ -30,9 +30,8 @@ std::optional<LayoutReport> ReportLayout(ClientContext& context, const LakeTable
     if (auto bits = current->BitsOf(context, table, *file)) {
       report.blocks += std::ssize(bits->block_rows);
       files.push_back(std::move(bits));
-    } else {
-      ++report.files_without_bits;
     }
+    if (current->LacksBits(context, table, *file)) ++report.files_without_bits;
   }
   for (const layout::Query& query : learned.queries) report.queries += query.weight;
   const iceberg::Properties& properties = table.iceberg().metadata().properties;

@@ -33,6 +33,9 @@ bool SubjectValues::TryCompute(std::size_t subject, DataChunk& rows, Vector& res
   } catch (const InterruptException&) {
     throw;
   } catch (const std::exception&) {
+    // The executor may have cached a dictionary of results that it never filled.
+    executors_[subject].ClearExpressions();
+    executors_[subject].AddExpression(*subjects_.Computation(subject));
     return false;
   }
 }

@@ -11,7 +11,7 @@ class SubjectValues {
  public:
   SubjectValues(ClientContext& context, const Subjects& subjects);
 
-  /// Null if the subject is. The result lasts until the next call.
+  /// Null for a subject that can no longer be computed. The result lasts until the next call.
   Vector* Compute(std::size_t subject, DataChunk& rows);
   /// The rows of the last call for which there was an error instead of a value. They are NULL in its result.
   const std::vector<sel_t>& failed() const { return failed_; }

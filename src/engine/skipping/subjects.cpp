@@ -3,9 +3,9 @@
 #include <duckdb/planner/expression_iterator.hpp>
 #include <nlohmann/json.hpp>
 
+#include "engine/common/scalars.h"
 #include "engine/common/serial.h"
 #include "engine/expression/lower_expression.h"
-#include "engine/expression/value_settings.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -22,7 +22,7 @@ bool FindColumns(const LakeTable& table, Expression& subject, Scope& scope) {
     if (!is_whole) return;
     const LogicalType& type = table.types()[table.PositionOf(key)];
     // Widening keeps a column's values, though not those of a function of it.
-    if (&column == &subject) subject.return_type = type;
+    if (&column == &subject && HasScalars(type)) subject.return_type = type;
     is_whole &= ToAlgebra(column.return_type)->name == ToAlgebra(type)->name;
     scope[column.binding] = algebra::Column({.key = key}, ToAlgebra(type), field->name);
   };
@@ -95,8 +95,7 @@ void Subjects::Bind(ClientContext& context, const LakeTable& table, std::size_t 
   reads_time_zone_[subject] = lifter.reads_time_zone();
 }
 
-std::vector<Digest> Subjects::Meanings(ClientContext& context) const {
-  std::map<bool, Digest> environments;
+std::vector<Digest> Subjects::Meanings(const ValueSettings& settings) const {
   std::vector<Digest> meanings(exprs_.size());
   for (std::size_t i = 0; i < exprs_.size(); ++i) {
     if (!exprs_[i]) continue;
@@ -104,13 +103,9 @@ std::vector<Digest> Subjects::Meanings(ClientContext& context) const {
       meanings[i] = DigestOf(exprs_[i]->column);
       continue;
     }
-    const auto [environment, is_new] = environments.try_emplace(reads_time_zone_[i]);
-    if (is_new) {
-      Digester digester;
-      AddValueSettings(context, reads_time_zone_[i], digester);
-      environment->second = digester.Add(std::string_view(DuckDB::LibraryVersion())).Finish();
-    }
-    meanings[i] = DigestOf(exprs_[i]->digest, environment->second);
+    Digester digester;
+    AddValueSettings(settings, reads_time_zone_[i], digester);
+    meanings[i] = digester.Add(exprs_[i]->digest).Add(std::string_view(DuckDB::LibraryVersion())).Finish();
   }
   return meanings;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/expression/types.h"
+#include "engine/expression/value_settings.h"
 #include "engine/table/lake_table.h"
 
 /// A layout keeps each subject as a bound expression over field ids. Views and macros are expanded in it and names are
@@ -18,8 +19,8 @@ class Subjects {
   const Exprs& exprs() const { return exprs_; }
   /// Over the table's columns by position, under the settings of the time when this object was made.
   const Expression* Computation(std::size_t subject) const { return computations_[subject].get(); }
-  /// Each is the same in two sessions only if the subject has the same values in both.
-  std::vector<Digest> Meanings(ClientContext& context) const;
+  /// Each is the same under two settings only if the subject has the same values under both.
+  std::vector<Digest> Meanings(const ValueSettings& settings) const;
 
  private:
   void Bind(ClientContext& context, const LakeTable& table, std::size_t subject, const string& stored);

@@ -11,6 +11,9 @@ template <class Contents>
 struct Cached final : ObjectCacheEntry {
   std::shared_ptr<const Contents> contents;
   idx_t bytes = sizeof(Cached);
+  Path file;
+
+  string Read(const Path& path) { return LocalFileSystem().Read(file = path); }
 
   static string ObjectType() { return "mirrorlake_layout"; }
   string GetObjectType() override { return ObjectType(); }
@@ -26,7 +29,11 @@ std::shared_ptr<const Contents> ThroughCache(ClientContext& context, const strin
   entry = make_shared_ptr<Cached<Contents>>();
   try {
     fill(*entry);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the lack is cached too.
+  } catch (const Error& error) {
+    // A file that is gone or damaged stays so, but one that could not be read now may be the next time.
+    if (std::error_code unknown;
+        error.kind() == ErrorKind::kIo && (std::filesystem::exists(entry->file, unknown) || unknown))
+      return nullptr;
   }
   cache.Put(key, entry);
   return entry->contents;
@@ -39,21 +46,24 @@ std::shared_ptr<const TableLayout> TableLayout::Of(ClientContext& context, const
   const string* name = version.metadata().LayoutFile();
   if (name == nullptr) return nullptr;
   const auto read = [&](Cached<StoredLayout>& entry) {
-    const string bytes = LocalFileSystem().Read(version.Locate(*name));
+    const string bytes = entry.Read(version.Locate(*name));
     entry.contents = std::make_shared<StoredLayout>(layout::Learned::Decode(bytes), Digest::Of(*name));
     entry.bytes += kLayoutGrowth * bytes.size();
   };
+  const auto stored = ThroughCache<StoredLayout>(context, "layout " + *name, read);
+  if (!stored) return nullptr;
   const auto bind = [&](Cached<TableLayout>& entry) {
-    const auto stored = ThroughCache<StoredLayout>(context, "layout " + *name, read);
-    if (!stored) return;
     entry.contents = std::make_shared<TableLayout>(context, table, stored);
     entry.bytes += kSubjectBytes * stored->learned.subjects.size();
   };
-  return ThroughCache<TableLayout>(context, "subjects " + version.metadata_file().string(), bind);
+  return ThroughCache<TableLayout>(
+      context, std::format("subjects {} {}", table.shape(), version.metadata_file().string()), bind);
 }
 
 TableLayout::TableLayout(ClientContext& context, const LakeTable& table, std::shared_ptr<const StoredLayout> stored)
-    : stored_(std::move(stored)), subjects_(context, table, learned().subjects) {}
+    : stored_(std::move(stored)),
+      subjects_(context, table, learned().subjects),
+      written_meanings_(subjects_.Meanings(learned().settings)) {}
 
 layout::Filter TableLayout::FilterOf(const Exprs& predicates) const {
   return layout::FilterOf(predicates, subjects(), learned().scales);
@@ -63,15 +73,21 @@ std::shared_ptr<const layout::FileBits> TableLayout::BitsOf(ClientContext& conte
                                                             const iceberg::DataFile& file) const {
   auto bits = ThroughCache<layout::FileBits>(context, "bits " + file.path, [&](Cached<layout::FileBits>& entry) {
     const Path data = table.iceberg().Locate(file.path);
-    const string bytes = LocalFileSystem().Read(SideFileOf(data));
-    auto decoded = std::make_shared<const layout::FileBits>(layout::FileBits::Decode(bytes));
+    auto decoded = std::make_shared<const layout::FileBits>(layout::FileBits::Decode(entry.Read(SideFileOf(data))));
     if (decoded->data_file != data.filename() || decoded->RowsIn(decoded->AllBlocks()) != file.rows) return;
+    entry.bytes += decoded->masks.size() * sizeof(layout::BlockMask);
     entry.contents = std::move(decoded);
-    entry.bytes += bytes.size();
   });
-  const bool is_ours = bits && bits->meaning.layout == stored_->id && bits->masks.size() == stored_->bits &&
+  const bool is_ours = bits && bits->meaning.layout == stored_->id && bits->masks.size() == stored_->masks &&
                        bits->meaning.subjects.size() == subjects().size();
   return is_ours ? bits : nullptr;
+}
+
+bool TableLayout::LacksBits(ClientContext& context, const LakeTable& table, const iceberg::DataFile& file) const {
+  const auto bits = BitsOf(context, table, file);
+  // A subject that can no longer be computed has no meaning.
+  const auto is_kept = [](const Digest& now, const Digest& then) { return now == then || now == Digest(); };
+  return !bits || !std::ranges::equal(written_meanings_, bits->meaning.subjects, is_kept);
 }
 
 }  // namespace mirrorlake::engine

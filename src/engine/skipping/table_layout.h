@@ -10,7 +10,7 @@ namespace mirrorlake::engine {
 struct StoredLayout {
   layout::Learned learned;
   Digest id;  ///< Of the file's name.
-  std::size_t bits = layout::BitsOf(learned);
+  std::size_t masks = layout::MaskCount(learned);
 };
 
 /// The learned layout of one version of a table. Immutable and thread-safe. Nothing here fails for a file that is
@@ -25,7 +25,9 @@ class TableLayout {
   const std::shared_ptr<const StoredLayout>& stored() const { return stored_; }
   const layout::Learned& learned() const { return stored_->learned; }
   const Exprs& subjects() const { return subjects_.exprs(); }
-  layout::Meaning MeaningIn(ClientContext& context) const { return {stored_->id, subjects_.Meanings(context)}; }
+  layout::Meaning MeaningIn(ClientContext& context) const {
+    return {stored_->id, subjects_.Meanings(ValueSettingsOf(context))};
+  }
 
   /// The table is source 0 of the predicates.
   layout::Filter FilterOf(const Exprs& predicates) const;
@@ -33,9 +35,13 @@ class TableLayout {
   std::shared_ptr<const layout::FileBits> BitsOf(ClientContext& context, const LakeTable& table,
                                                  const iceberg::DataFile& file) const;
 
+  /// Whether the file would gain bits by being written again.
+  bool LacksBits(ClientContext& context, const LakeTable& table, const iceberg::DataFile& file) const;
+
  private:
   std::shared_ptr<const StoredLayout> stored_;
-  Subjects subjects_;
+  Subjects subjects_;  ///< Its computations are never run: they were bound by one session, and all share this.
+  std::vector<Digest> written_meanings_;
 };
 
 }  // namespace mirrorlake::engine

@@ -52,12 +52,18 @@ void EncodeColumn(ColumnWriter& writer, ColumnWriterState& state, const ColumnDa
   for (DataChunk& chunk : rows.Chunks({column})) writer.Write(state, chunk.data[0], chunk.size());
 }
 
-}  // namespace
+class MemoryFile final : public FileWriter {
+ public:
+  void Append(std::string_view more) override { bytes.append(more); }
+  void Finish() override {}
+
+  string bytes;
+};
 
 /// Column writers of our own, as those of DuckDB's file writer all follow one setting for dictionaries.
-struct BlockEncoder::Columns {
-  Columns(ClientContext& context, const LakeTable& table, Dictionaries dictionaries)
-      : sink(context, table, nullptr, dictionaries) {
+struct ColumnWriters {
+  ColumnWriters(ClientContext& context, const LakeTable& table, FileWriter* file, Dictionaries dictionaries)
+      : sink(context, table, file, dictionaries) {
     const vector<LogicalType> types = table.StoredTypes();
     vector<duckdb_parquet::SchemaElement> schema(1);
     for (idx_t i = 0; i < types.size(); ++i) {
@@ -71,26 +77,60 @@ struct BlockEncoder::Columns {
   vector<unique_ptr<ColumnWriter>> writers;
 };
 
-BlockEncoder::BlockEncoder(ClientContext& context, const LakeTable& table)
-    : usual_(std::make_unique<Columns>(context, table, Dictionaries::kWhereTheyPay)),
-      plain_(std::make_unique<Columns>(context, table, Dictionaries::kNever)) {}
+}  // namespace
+
+/// For one thread at a time. It takes a block all the way to bytes, as until then DuckDB holds a megabyte for each
+/// column of text, however few the rows.
+class BlockEncoder::Worker {
+ public:
+  Worker(ClientContext& context, const LakeTable& table)
+      : context_(context), table_(table), usual_(context, table, &memory_, Dictionaries::kWhereTheyPay) {}
+
+  EncodedBlock Encode(const ColumnDataCollection& rows) {
+    EncodedBlock block{.rows = rows.Count()};
+    PreparedRowGroup prepared;
+    prepared.row_group.num_rows = static_cast<int64_t>(rows.Count());
+    prepared.row_group.__isset.file_offset = true;
+    for (idx_t column = 0; column < usual_.writers.size(); ++column) {
+      const LogicalType& type = rows.Types()[column];
+      bool must_be_plain = TypeVisitor::Contains(type, [](const LogicalType& part) { return part.IsFloating(); });
+      if (type.id() == LogicalTypeId::FLOAT) must_be_plain = Measure<float>(rows, column, block.floats[column]);
+      if (type.id() == LogicalTypeId::DOUBLE) must_be_plain = Measure<double>(rows, column, block.floats[column]);
+      if (must_be_plain && !plain_) plain_.emplace(context_, table_, nullptr, Dictionaries::kNever);
+      ColumnWriter& writer = *(must_be_plain ? *plain_ : usual_).writers[column];
+      prepared.states.push_back(writer.InitializeWriteState(prepared.row_group));
+      EncodeColumn(writer, *prepared.states.back(), rows, column);
+    }
+    usual_.sink.Flush();
+    memory_.bytes.clear();
+    block.row_group = std::make_shared<duckdb_parquet::RowGroup>(usual_.sink.WriteUnlisted(prepared));
+    block.bytes = memory_.bytes;
+    return block;
+  }
+
+ private:
+  ClientContext& context_;
+  const LakeTable& table_;
+  MemoryFile memory_;
+  ColumnWriters usual_;
+  std::optional<ColumnWriters> plain_;
+};
+
+BlockEncoder::BlockEncoder(ClientContext& context, const LakeTable& table) : context_(context), table_(table) {}
 
 BlockEncoder::~BlockEncoder() = default;
 
 EncodedBlock BlockEncoder::Encode(const ColumnDataCollection& rows, iceberg::Partition partition) const {
-  EncodedBlock block{std::make_shared<PreparedRowGroup>(), std::move(partition), rows.Count()};
-  duckdb_parquet::RowGroup& group = block.row_group->row_group;
-  group.num_rows = static_cast<int64_t>(rows.Count());
-  group.__isset.file_offset = true;
-  for (idx_t column = 0; column < usual_->writers.size(); ++column) {
-    const LogicalType& type = rows.Types()[column];
-    bool must_be_plain = TypeVisitor::Contains(type, [](const LogicalType& part) { return part.IsFloating(); });
-    if (type.id() == LogicalTypeId::FLOAT) must_be_plain = Measure<float>(rows, column, block.floats[column]);
-    if (type.id() == LogicalTypeId::DOUBLE) must_be_plain = Measure<double>(rows, column, block.floats[column]);
-    ColumnWriter& writer = *(must_be_plain ? plain_ : usual_)->writers[column];
-    block.row_group->states.push_back(writer.InitializeWriteState(group));
-    EncodeColumn(writer, *block.row_group->states.back(), rows, column);
+  std::unique_ptr<Worker> worker;
+  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+    worker = std::move(idle_.back());
+    idle_.pop_back();
   }
+  if (!worker) worker = std::make_unique<Worker>(context_, table_);
+  EncodedBlock block = worker->Encode(rows);
+  block.partition = std::move(partition);
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(worker));
   return block;
 }
 

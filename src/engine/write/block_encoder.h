@@ -1,16 +1,19 @@
 #pragma once
 
+#include <mutex>
+
 #include "engine/table/lake_table.h"
 
-namespace duckdb {
-struct PreparedRowGroup;
+namespace duckdb_parquet {
+class RowGroup;
 }
 
 namespace mirrorlake::engine {
 
 /// A block that is encoded and compressed, and can go into any file of its table.
 struct EncodedBlock {
-  std::shared_ptr<PreparedRowGroup> row_group;
+  string bytes;
+  std::shared_ptr<duckdb_parquet::RowGroup> row_group;  ///< Its offsets are in `bytes`.
   iceberg::Partition partition;
   idx_t rows = 0;
   /// By column. Parquet's statistics say nothing once there is a NaN.
@@ -29,10 +32,12 @@ class BlockEncoder {
   EncodedBlock Encode(const ColumnDataCollection& rows, iceberg::Partition partition) const;
 
  private:
-  struct Columns;
+  class Worker;
 
-  std::unique_ptr<Columns> usual_;
-  std::unique_ptr<Columns> plain_;
+  ClientContext& context_;
+  const LakeTable& table_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Worker>> idle_;
 };
 
 }  // namespace mirrorlake::engine

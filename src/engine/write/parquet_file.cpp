@@ -30,13 +30,13 @@ ParquetFile::ParquetFile(ClientContext& context, const LakeTable& table, StagedF
 
 ParquetFile::~ParquetFile() = default;
 
-idx_t ParquetFile::blocks() const { return sink_->writer().NumberOfRowGroups(); }
+idx_t ParquetFile::blocks() const { return sink_->row_groups(); }
 
-int64_t ParquetFile::bytes() const { return static_cast<int64_t>(sink_->writer().FileSize()); }
+int64_t ParquetFile::bytes() const { return sink_->bytes(); }
 
 void ParquetFile::Append(const EncodedBlock& block) {
-  sink_->writer().FlushRowGroup(*block.row_group);
-  const duckdb_parquet::RowGroup& group = block.row_group->row_group;
+  const duckdb_parquet::RowGroup& group = *block.row_group;
+  sink_->Append(group, block.bytes);
   std::vector<iceberg::ColumnMetrics> metrics = MetricsOf(group, ColumnsOf(table_.fields()), table_.fields());
   for (const auto& [column, measured] : block.floats) metrics[column] = measured;
   for (idx_t i = 0; i < metrics.size(); ++i) {
@@ -47,9 +47,8 @@ void ParquetFile::Append(const EncodedBlock& block) {
 }
 
 iceberg::DataFile ParquetFile::Finish() {
-  sink_->writer().Finalize();
+  entry_.bytes = sink_->Finish();
   file_->Finish();
-  entry_.bytes = sink_->bytes();
   for (const iceberg::Field& field : table_.fields()) {
     if (!field.type.IsNested()) Shorten(field.type, entry_.metrics[field.id]);
   }

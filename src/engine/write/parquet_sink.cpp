@@ -16,6 +16,14 @@ struct FooterAccess {
 };
 template struct FooterAccess<&ParquetWriter::file_meta_data>;
 
+void Shift(duckdb_parquet::RowGroup& group, int64_t bytes) {
+  group.file_offset += bytes;
+  for (duckdb_parquet::ColumnChunk& column : group.columns) {
+    column.meta_data.data_page_offset += bytes;
+    if (column.meta_data.__isset.dictionary_page_offset) column.meta_data.dictionary_page_offset += bytes;
+  }
+}
+
 ChildFieldIDs FieldIdsOf(const std::vector<iceberg::Field>& fields) {
   ChildFieldIDs ids;
   for (const iceberg::Field& field : fields) {
@@ -43,6 +51,30 @@ ParquetSink::ParquetSink(ClientContext& context, const LakeTable& table, FileWri
   for (duckdb_parquet::SchemaElement& column : FooterOf(*writer_).schema) {
     if (column.converted_type == duckdb_parquet::ConvertedType::INT_32) column.__isset.converted_type = false;
   }
+}
+
+idx_t ParquetSink::row_groups() const { return FooterOf(*writer_).row_groups.size(); }
+
+duckdb_parquet::RowGroup ParquetSink::WriteUnlisted(PreparedRowGroup& prepared) {
+  const int64_t start = bytes();
+  writer_->FlushRowGroup(prepared);
+  Flush();
+  duckdb_parquet::RowGroup group = std::move(FooterOf(*writer_).row_groups.back());
+  FooterOf(*writer_).row_groups.pop_back();
+  Shift(group, -start);
+  return group;
+}
+
+void ParquetSink::Append(duckdb_parquet::RowGroup group, std::string_view bytes) {
+  Shift(group, this->bytes());
+  writer_->GetWriter().WriteData(const_data_ptr_cast(bytes.data()), bytes.size());
+  FooterOf(*writer_).num_rows += group.num_rows;
+  FooterOf(*writer_).row_groups.push_back(std::move(group));
+}
+
+int64_t ParquetSink::Finish() {
+  writer_->Finalize();
+  return bytes_;
 }
 
 unique_ptr<FileHandle> ParquetSink::OpenFile(const string& path, FileOpenFlags flags,

@@ -15,7 +15,17 @@ class ParquetSink final : private duckdb::FileSystem {
   ParquetSink(ClientContext& context, const LakeTable& table, FileWriter* file, Dictionaries dictionaries);
 
   ParquetWriter& writer() { return *writer_; }
-  int64_t bytes() const { return bytes_; }
+  int64_t bytes() const { return static_cast<int64_t>(writer_->GetWriter().GetTotalWritten()); }
+  idx_t row_groups() const;
+
+  /// Passes on what DuckDB has buffered.
+  void Flush() { writer_->GetWriter().Flush(); }
+  /// Writes and flushes a row group, but leaves it out of the footer. The result's offsets count from its first byte.
+  duckdb_parquet::RowGroup WriteUnlisted(PreparedRowGroup& prepared);
+  /// Adds a row group that another sink wrote so.
+  void Append(duckdb_parquet::RowGroup group, std::string_view bytes);
+  /// Writes the footer, and returns the file's size.
+  int64_t Finish();
 
  private:
   unique_ptr<FileHandle> OpenFile(const string& path, FileOpenFlags flags, optional_ptr<FileOpener> opener) override;

@@ -1,6 +1,7 @@
 #include "engine/write/route_rows.h"
 
 #include "engine/skipping/cell_finder.h"
+#include "engine/skipping/rank.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -16,8 +17,11 @@ class RowRouter final : public OperatorState {
     const idx_t own = input.ColumnCount();
     const std::size_t width = learned_.scales.size();
     cells_.resize(input.size() * width);
-    finder_.Find(input, cells_.data(), width);
-    finder_.Rank(input, learned_.lead, FlatVector::GetData<int64_t>(output.data[own + kRankColumn]));
+    auto* ranks = FlatVector::GetData<int64_t>(output.data[own + kRankColumn]);
+    std::fill_n(ranks, input.size(), 0);
+    finder_.Find(input, cells_.data(), width, [&](std::size_t subject, Vector& values) {
+      if (subject == learned_.lead) RankValues(values, input.size(), learned_.scales[subject], ranks);
+    });
     Vector& blobs = output.data[own + kCellsColumn];
     auto* places = FlatVector::GetData<uint64_t>(output.data[own + kPlaceColumn]);
     for (idx_t row = 0; row < input.size(); ++row) {

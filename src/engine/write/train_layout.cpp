@@ -8,7 +8,6 @@
 #include "algebra/range.h"
 #include "engine/common/scalars.h"
 #include "engine/common/stored_types.h"
-#include "engine/expression/value_settings.h"
 #include "engine/skipping/cell_finder.h"
 #include "engine/write/partition_keys.h"
 
@@ -131,7 +130,7 @@ layout::Learned TrainLayout(ClientContext& context, const LakeTable& table, cons
   layout::Learned learned =
       layout::Learn(lesson.log, subjects.exprs(), std::move(scales), sample, rows, lesson.options, workers);
   learned.subjects = lesson.stored_subjects;
-  learned.zone = ZoneOf(context);
+  learned.settings = ValueSettingsOf(context);
   if (rows < 2 * learned.block_rows) lesson.on_few_rows();
   return learned;
 }

@@ -1,34 +1,26 @@
 #include "engine/write/write_layout.h"
 
-#include "engine/expression/value_settings.h"
-
 namespace mirrorlake::engine {
 
-WriteLayout::WriteLayout(ClientContext& context, const LakeTable& table, const Lesson& lesson)
-    : subjects(context, table, lesson.stored_subjects),
-      meanings(subjects.Meanings(context)),
-      most_block_rows(std::max(lesson.options.block_rows, layout::kLargestUsualBlockRows)) {}
+WriteLayout::WriteLayout(ClientContext& context, const LakeTable& table, const std::vector<string>& stored_subjects,
+                         std::size_t block_rows)
+    : subjects(context, table, stored_subjects),
+      meanings(subjects.Meanings(ValueSettingsOf(context))),
+      most_block_rows(block_rows) {}
 
-WriteLayout::WriteLayout(ClientContext& context, const LakeTable& table, std::shared_ptr<const TableLayout> current)
-    : subjects(context, table, current->learned().subjects),
-      meanings(subjects.Meanings(context)),
-      most_block_rows(current->learned().block_rows),
-      stored(current->stored()),
-      followed(std::move(current)) {}
-
-std::shared_ptr<WriteLayout> WriteLayout::Following(ClientContext& context, const LakeTable& table) {
-  auto current = TableLayout::Of(context, table);
+std::shared_ptr<WriteLayout> WriteLayout::For(ClientContext& context, const LakeTable& table, const Lesson* lesson) {
+  if (lesson != nullptr) {
+    return std::make_shared<WriteLayout>(context, table, lesson->stored_subjects,
+                                         std::max(lesson->options.block_rows, layout::kLargestUsualBlockRows));
+  }
+  const auto current = TableLayout::Of(context, table);
   if (!current) return nullptr;
   // A loader may run in another time zone than the queries, which need the bits for their own.
-  const InZone in_zone(context, current->learned().zone);
-  return std::make_shared<WriteLayout>(context, table, std::move(current));
-}
-
-bool WriteLayout::WouldRenew(ClientContext& context, const LakeTable& table, const iceberg::DataFile& file) const {
-  const auto bits = followed->BitsOf(context, table, file);
-  return !bits || !std::ranges::equal(meanings, bits->meaning.subjects, [](const Digest& now, const Digest& then) {
-    return now == then || now == Digest();
-  });
+  const layout::Learned& learned = current->learned();
+  const UnderSettings as_learned(context, learned.settings);
+  auto following = std::make_shared<WriteLayout>(context, table, learned.subjects, learned.block_rows);
+  following->stored = current->stored();
+  return following;
 }
 
 }  // namespace mirrorlake::engine

@@ -17,14 +17,12 @@ struct Lesson {
 
 /// The learned layout that one write follows. Its operators share it.
 struct WriteLayout {
-  WriteLayout(ClientContext& context, const LakeTable& table, const Lesson& lesson);
-  WriteLayout(ClientContext& context, const LakeTable& table, std::shared_ptr<const TableLayout> current);
-  /// The table's own. Null if it has none that can be read.
-  static std::shared_ptr<WriteLayout> Following(ClientContext& context, const LakeTable& table);
+  WriteLayout(ClientContext& context, const LakeTable& table, const std::vector<string>& stored_subjects,
+              std::size_t block_rows);
+  /// The one that a lesson will give, or else the table's own. Null if there is neither.
+  static std::shared_ptr<WriteLayout> For(ClientContext& context, const LakeTable& table, const Lesson* lesson);
 
   layout::Meaning Meaning() const { return {stored->id, meanings}; }
-  /// Whether a file lacks bits that it would get by being written again under the table's own layout.
-  bool WouldRenew(ClientContext& context, const LakeTable& table, const iceberg::DataFile& file) const;
 
   Subjects subjects;
   std::vector<Digest> meanings;
@@ -32,7 +30,6 @@ struct WriteLayout {
   /// One that the write learns itself is set before the first row is routed, with the name of its file.
   std::shared_ptr<const StoredLayout> stored;
   string new_file;
-  std::shared_ptr<const TableLayout> followed;
 };
 
 /// Between a row's own columns and the keys of its partition, a routed row has these.

@@ -96,11 +96,9 @@ PhysicalOperator& Arrange(PhysicalPlanGenerator& planner, PhysicalOperator& rows
 
 PhysicalOperator& PlanWrite(ClientContext& context, PhysicalPlanGenerator& planner, PhysicalOperator& rows,
                             WriteTarget target) {
-  target.layout = target.lesson ? std::make_shared<WriteLayout>(context, *target.table, *target.lesson)
-                                : WriteLayout::Following(context, *target.table);
+  target.layout = WriteLayout::For(context, *target.table, target.lesson.get());
   const bool is_routed = target.layout != nullptr;
-  const iceberg::TableMetadata& metadata = target.table->iceberg().metadata();
-  const bool is_sorted = is_routed || !metadata.partitioning.empty() || !metadata.sort_order.empty();
+  const bool is_sorted = is_routed || !target.table->Layout().KeepsRowOrder();
   PhysicalOperator& held = target.lesson ? PlanLearning(planner, rows, target) : rows;
   PhysicalOperator& routed = is_routed ? PlanRouting(planner, held, target.layout) : held;
   PhysicalOperator& stored = CheckAndConvert(planner, routed, target);
