@@ -10,6 +10,7 @@
 #include <duckdb/parser/statement/set_statement.hpp>
 
 #include <chrono>
+#include <thread>
 
 #include "engine/common/object_cache.h"
 
@@ -17,6 +18,7 @@ namespace mirrorlake::engine {
 namespace {
 
 constexpr std::chrono::milliseconds kProgressInterval{100};
+constexpr std::chrono::microseconds kLearningPause{200};
 
 bool IsQuery(const SQLStatement& statement) {
   return statement.type == StatementType::SELECT_STATEMENT || statement.type == StatementType::EXECUTE_STATEMENT;
@@ -152,7 +154,7 @@ unique_ptr<QueryResult> Session::Parts::Execute(unique_ptr<SQLStatement> stateme
   } else if (!workers) {
     workers.emplace(gate_);
   }
-  if (!pending->HasError() && report_progress) ExecuteWithProgress(*pending);
+  if (!pending->HasError() && (report_progress || state->statement->lesson_for)) ExecuteWithProgress(*pending);
   return pending->HasError() ? make_uniq<MaterializedQueryResult>(pending->GetErrorObject()) : pending->Execute();
 }
 
@@ -160,7 +162,10 @@ void Session::Parts::ExecuteWithProgress(PendingQueryResult& pending) {
   auto next_report = std::chrono::steady_clock::now() + kProgressInterval;
   for (auto step = pending.ExecuteTask(); !PendingQueryResult::IsResultReady(step); step = pending.ExecuteTask()) {
     if (step == PendingExecutionResult::BLOCKED) pending.WaitForTask();
-    if (std::chrono::steady_clock::now() < next_report) continue;
+    // Learning a layout is one task with threads of its own, from which spinning here would take a core.
+    if (step == PendingExecutionResult::NO_TASKS_AVAILABLE && state->statement->lesson_for)
+      std::this_thread::sleep_for(kLearningPause);
+    if (!report_progress || std::chrono::steady_clock::now() < next_report) continue;
     next_report = std::chrono::steady_clock::now() + kProgressInterval;
     ProgressData progress;
     Executor::Get(context).GetPipelinesProgress(progress);

@@ -22,7 +22,7 @@ constexpr idx_t kScalePieces = 128;
 constexpr idx_t kLongestBound = 256;
 
 constexpr idx_t kMostSampleRows = 8'000'000;
-constexpr idx_t kMemoryShareDivisor = 4;
+constexpr idx_t kMemoryShareDivisor = 6;
 /// What learning takes for each row of the sample, beside its cells.
 constexpr idx_t kBytesPerRow = 24;
 
