@@ -146,8 +146,8 @@ def build(study: Study, shell: Shell, lake: Path, layout: str, statement: str, r
     if layout in LEARNED:
         count = "SELECT blocks FROM sys.layouts"
     else:
-        job = shell.answer(study.test[0].sql)["job"]["id"]
-        count = f"SELECT blocks_scanned + blocks_skipped FROM sys.jobs_recent WHERE job_id = '{job}'"
+        job = shell.answer(f"SELECT count(*) FROM {study.table}")["job"]["id"]
+        count = f"SELECT blocks_scanned FROM sys.jobs_recent WHERE job_id = '{job}'"
     blocks = int(str(shell.run(count)[0][0]))
     print(f"  {'blocks':<40}{blocks:>9,}")
     return Build(seconds, blocks)

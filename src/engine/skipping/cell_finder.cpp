@@ -63,24 +63,23 @@ void CellFinder::FindOne(std::size_t subject, Vector& values, idx_t count, Cell*
   };
   const Bounds& bounds = bounds_[subject];
   const std::vector<Scalar>& scalars = scales_[subject].bounds();
+  const auto of_text = [&](idx_t index) {
+    const string_t& text = UnifiedVectorFormat::GetData<string_t>(format)[index];
+    const auto known = bounds.texts_up_to.find(text);
+    return known != bounds.texts_up_to.end() ? known->second : BoundsUpTo(bounds.texts, text);
+  };
   // A type without scalars has no bounds.
   switch (scalars.empty() ? PhysicalType::INVALID : values.GetType().InternalType()) {
-    case PhysicalType::INVALID: return fill([](idx_t) { return 0; });
+    case PhysicalType::INVALID: fill([](idx_t) { return 0; }); break;
     case PhysicalType::BOOL:
-    case PhysicalType::INT8: return fill_as(int8_t{}, bounds.integers);
-    case PhysicalType::INT16: return fill_as(int16_t{}, bounds.integers);
-    case PhysicalType::INT32: return fill_as(int32_t{}, bounds.integers);
-    case PhysicalType::INT64: return fill_as(int64_t{}, bounds.integers);
-    case PhysicalType::FLOAT: return fill_as(float{}, bounds.reals);
-    case PhysicalType::DOUBLE: return fill_as(double{}, bounds.reals);
-    case PhysicalType::VARCHAR:
-      return fill([&](idx_t index) {
-        const string_t& text = UnifiedVectorFormat::GetData<string_t>(format)[index];
-        const auto known = bounds.texts_up_to.find(text);
-        return known != bounds.texts_up_to.end() ? known->second : BoundsUpTo(bounds.texts, text);
-      });
-    default:
-      return fill([&](idx_t index) { return BoundsUpTo(scalars, ScalarAt(values.GetType(), format.data, index)); });
+    case PhysicalType::INT8: fill_as(int8_t{}, bounds.integers); break;
+    case PhysicalType::INT16: fill_as(int16_t{}, bounds.integers); break;
+    case PhysicalType::INT32: fill_as(int32_t{}, bounds.integers); break;
+    case PhysicalType::INT64: fill_as(int64_t{}, bounds.integers); break;
+    case PhysicalType::FLOAT: fill_as(float{}, bounds.reals); break;
+    case PhysicalType::DOUBLE: fill_as(double{}, bounds.reals); break;
+    case PhysicalType::VARCHAR: fill(of_text); break;
+    default: fill([&](idx_t index) { return BoundsUpTo(scalars, ScalarAt(values.GetType(), format.data, index)); });
   }
 }
 

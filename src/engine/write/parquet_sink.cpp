@@ -65,9 +65,9 @@ duckdb_parquet::RowGroup ParquetSink::WriteUnlisted(PreparedRowGroup& prepared) 
   return group;
 }
 
-void ParquetSink::Append(duckdb_parquet::RowGroup group, std::string_view bytes) {
+void ParquetSink::Append(duckdb_parquet::RowGroup group, const string& bytes) {
   Shift(group, this->bytes());
-  writer_->GetWriter().WriteData(const_data_ptr_cast(bytes.data()), bytes.size());
+  writer_->GetWriter().WriteData(const_data_ptr_cast(bytes.c_str()), bytes.size());
   FooterOf(*writer_).num_rows += group.num_rows;
   FooterOf(*writer_).row_groups.push_back(std::move(group));
 }

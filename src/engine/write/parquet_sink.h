@@ -23,7 +23,7 @@ class ParquetSink final : private duckdb::FileSystem {
   /// Writes and flushes a row group, but leaves it out of the footer. The result's offsets count from its first byte.
   duckdb_parquet::RowGroup WriteUnlisted(PreparedRowGroup& prepared);
   /// Adds a row group that another sink wrote so.
-  void Append(duckdb_parquet::RowGroup group, std::string_view bytes);
+  void Append(duckdb_parquet::RowGroup group, const string& bytes);
   /// Writes the footer, and returns the file's size.
   int64_t Finish();
 
