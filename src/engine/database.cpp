@@ -81,7 +81,7 @@ DuckDB Start(const Path& scratch, const shared_ptr<OpenLake>& lake) {
   loader.RegisterFunction(ReadAs());
   loader.RegisterFunction(UploadedRows());
   RegisterFileFunctions(loader);
-  lake->sources().files().Use(*duck.instance);
+  lake->Use(*duck.instance);
   for (const SystemTable& table : lake->system_tables()) {
     if (table.is_function) loader.RegisterFunction(SystemFunction(table));
   }

@@ -1,5 +1,9 @@
 #include "engine/catalog/open_lake.h"
 
+#include <ranges>
+
+#include "engine/scan/block_reader.h"
+#include "engine/skipping/table_layout.h"
 #include "engine/write/merge_tables.h"
 
 namespace mirrorlake::engine {
@@ -10,7 +14,30 @@ constexpr std::size_t kTablesRemembered = 4096;
 /// Enough for the three versions of a merge, and for a few branches in use at once.
 constexpr std::size_t kVersionsRemembered = 6;
 
+/// One of these that came of that version, if any.
+TablePtr HeirOf(const LakeTable& old, const std::list<TablePtr>& versions) {
+  const iceberg::SnapshotId snapshot = old.iceberg().metadata().Current().id;
+  for (const TablePtr& each : versions | std::views::reverse) {
+    if (std::ranges::contains(each->iceberg().metadata().snapshots, snapshot, &iceberg::Snapshot::id)) return each;
+  }
+  return nullptr;
+}
+
+/// Otherwise a process that runs for long would fill its cache with the files that refreshes and compactions replace.
+void ForgetSuperseded(ObjectCache& cache, const LakeTable& old, const LakeTable& heir) try {
+  const iceberg::Files gone = iceberg::FilesAdded(heir.iceberg(), old.iceberg());
+  TableLayout::Forget(cache, old, gone);
+  for (const iceberg::DataFile* file : gone) BlockReader::Forget(cache, old, *file);
+} catch (
+    const Error&) {  // NOLINT(bugprone-empty-catch): a vacuum has taken its manifests, and the cache evicts in time.
+}
+
 }  // namespace
+
+void OpenLake::Use(DatabaseInstance& database) {
+  cache_ = &database.GetObjectCache();
+  sources_.files().Use(database);
+}
 
 TablePtr OpenLake::Table(const std::string& metadata_file) {
   if (metadata_file.starts_with('/') || IsRemote(metadata_file)) return sources_.Iceberg(metadata_file);
@@ -47,11 +74,17 @@ std::string OpenLake::NameOf(const iceberg::Table& table) const {
 std::string OpenLake::Remember(const TablePtr& table) {
   if (table->iceberg().is_foreign()) return NameOf(table->iceberg());
   const Path& path = table->iceberg().metadata_file();
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (tables_.size() >= kTablesRemembered) tables_.clear();
   std::list<TablePtr>& versions = tables_[path.parent_path()];
   versions.push_front(table);
-  if (versions.size() > kVersionsRemembered) versions.pop_back();
+  if (versions.size() > kVersionsRemembered) {
+    const TablePtr old = std::move(versions.back());
+    versions.pop_back();
+    const TablePtr heir = HeirOf(*old, versions);
+    lock.unlock();
+    if (heir) ForgetSuperseded(*cache_, *old, *heir);
+  }
   return NameOf(table->iceberg());
 }
 

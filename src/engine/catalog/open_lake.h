@@ -38,6 +38,8 @@ class OpenLake final : public StorageExtensionInfo {
   Path ReflectionsFolder() const { return root_ / kReflectionsFolder; }
 
   OpenSources& sources() { return sources_; }
+  /// Before any table is opened.
+  void Use(DatabaseInstance& database);
 
   /// `metadata_file` is as the catalog keeps it: relative to the lake, unless the table is foreign.
   TablePtr Table(const std::string& metadata_file);
@@ -58,6 +60,7 @@ class OpenLake final : public StorageExtensionInfo {
   HealthTest health_of_;
   Clock clock_;
   OpenSources sources_;
+  ObjectCache* cache_ = nullptr;
   std::mutex mutex_;
   /// By metadata folder, the versions last used, the latest first.
   std::map<Path, std::list<TablePtr>> tables_;

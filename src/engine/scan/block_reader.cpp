@@ -27,13 +27,37 @@ auto NamingFile(const string& path, const Read& read) {
   }
 }
 
+string IndexKey(const LakeTable& table, const iceberg::DataFile& file) {
+  return std::format("#{}#{}", file.path, table.shape());
+}
+
+string ColumnKey(const LakeTable& table, const FileIndex& file, idx_t block, const ColumnIndex& wanted) {
+  return std::format("{}#{}#{}{}", file.path, block, table.ShapeOf(wanted.GetPrimaryIndex()), PartsOf(wanted));
+}
+
+string DeletedKey(const iceberg::DataFile& data, std::span<const iceberg::DataFile* const> deletes) {
+  return std::format("-{}-{}", data.path, Join(deletes, "-", &iceberg::DataFile::path));
+}
+
 }  // namespace
+
+void BlockReader::Forget(ObjectCache& cache, const LakeTable& table, const iceberg::DataFile& file) {
+  const shared_ptr<FileIndex> index = cache.Get<FileIndex>(IndexKey(table, file));
+  if (!index) return;
+  for (idx_t column = 0; column < index->places.size(); ++column) {
+    for (idx_t block = 0; block < index->blocks.size(); ++block) {
+      if (index->Recall(block, column)) cache.Delete(ColumnKey(table, *index, block, ColumnIndex(column)));
+    }
+  }
+  cache.Delete(DeletedKey(file, table.iceberg().DeletesOf(file)));
+  cache.Delete(IndexKey(table, file));
+}
 
 BlockReader::BlockReader(ClientContext& context, const LakeTable& table)
     : context_(context), table_(table), cache_(ObjectCache::GetObjectCache(context)) {}
 
 shared_ptr<FileIndex> BlockReader::Index(const iceberg::DataFile& file) {
-  const string key = std::format("#{}#{}", file.path, table_.shape());
+  const string key = IndexKey(table_, file);
   shared_ptr<FileIndex> index = cache_.Get<FileIndex>(key);
   if (index) return index;
   index = NamingFile(table_.iceberg().Locate(file.path),
@@ -75,7 +99,7 @@ shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, 
   // The short cut does not tell the cache what is in use, so now and then it is not taken.
   shared_ptr<BlockColumn> values = is_whole && look_ups_++ % kTouchedOneIn != 0 ? file.Recall(block, column) : nullptr;
   if (values) return values;
-  const string key = std::format("{}#{}#{}{}", file.path, block, table_.ShapeOf(column), PartsOf(wanted));
+  const string key = ColumnKey(table_, file, block, wanted);
   values = cache_.Get<BlockColumn>(key);
   if (!values) {
     values = NamingFile(file.path, [&] { return Decode(file, block, wanted); });
@@ -87,7 +111,7 @@ shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, 
 
 shared_ptr<DeletedRows> BlockReader::Deleted(const iceberg::DataFile& data,
                                              std::span<const iceberg::DataFile* const> deletes) {
-  const string key = std::format("-{}-{}", data.path, Join(deletes, "-", &iceberg::DataFile::path));
+  const string key = DeletedKey(data, deletes);
   shared_ptr<DeletedRows> deleted = cache_.Get<DeletedRows>(key);
   if (deleted) return deleted;
   deleted = make_shared_ptr<DeletedRows>();

@@ -19,6 +19,8 @@ struct DeletedRows final : ObjectCacheEntry {
 class BlockReader {
  public:
   BlockReader(ClientContext& context, const LakeTable& table);
+  /// Takes a file's footer and whole columns out of the cache.
+  static void Forget(ObjectCache& cache, const LakeTable& table, const iceberg::DataFile& file);
 
   shared_ptr<FileIndex> Index(const iceberg::DataFile& file);
   /// Of a slice that has `only`.

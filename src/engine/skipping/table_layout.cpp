@@ -39,7 +39,18 @@ std::shared_ptr<const Contents> ThroughCache(ClientContext& context, const strin
   return entry->contents;
 }
 
+string SubjectsKey(const LakeTable& table) {
+  return std::format("subjects {} {}", table.shape(), table.iceberg().metadata_file().string());
+}
+
+string BitsKey(const iceberg::DataFile& file) { return "bits " + file.path; }
+
 }  // namespace
+
+void TableLayout::Forget(ObjectCache& cache, const LakeTable& table, const iceberg::Files& files) {
+  cache.Delete(SubjectsKey(table));
+  for (const iceberg::DataFile* file : files) cache.Delete(BitsKey(*file));
+}
 
 std::shared_ptr<const TableLayout> TableLayout::Of(ClientContext& context, const LakeTable& table) {
   const iceberg::Table& version = table.iceberg();
@@ -56,8 +67,7 @@ std::shared_ptr<const TableLayout> TableLayout::Of(ClientContext& context, const
     entry.contents = std::make_shared<TableLayout>(context, table, stored);
     entry.bytes += kSubjectBytes * stored->learned.subjects.size();
   };
-  return ThroughCache<TableLayout>(
-      context, std::format("subjects {} {}", table.shape(), version.metadata_file().string()), bind);
+  return ThroughCache<TableLayout>(context, SubjectsKey(table), bind);
 }
 
 TableLayout::TableLayout(ClientContext& context, const LakeTable& table, std::shared_ptr<const StoredLayout> stored)
@@ -71,7 +81,7 @@ layout::Filter TableLayout::FilterOf(const Exprs& predicates) const {
 
 std::shared_ptr<const layout::FileBits> TableLayout::BitsOf(ClientContext& context, const LakeTable& table,
                                                             const iceberg::DataFile& file) const {
-  auto bits = ThroughCache<layout::FileBits>(context, "bits " + file.path, [&](Cached<layout::FileBits>& entry) {
+  auto bits = ThroughCache<layout::FileBits>(context, BitsKey(file), [&](Cached<layout::FileBits>& entry) {
     const Path data = table.iceberg().Locate(file.path);
     auto decoded = std::make_shared<const layout::FileBits>(layout::FileBits::Decode(entry.Read(SideFileOf(data))));
     if (decoded->data_file != data.filename() || decoded->RowsIn(decoded->AllBlocks()) != file.rows) return;

@@ -19,6 +19,8 @@ class TableLayout {
  public:
   /// Null if the table has none that can be read.
   static std::shared_ptr<const TableLayout> Of(ClientContext& context, const LakeTable& table);
+  /// Takes out of the cache what it has for just this version, and for these files.
+  static void Forget(ObjectCache& cache, const LakeTable& table, const iceberg::Files& files);
 
   TableLayout(ClientContext& context, const LakeTable& table, std::shared_ptr<const StoredLayout> stored);
 
