@@ -80,6 +80,17 @@ def test_a_filter_on_many_values_gets_a_narrow_copy_with_a_layout(star, tmp_path
     assert job["rows_scanned"] < 0.05 * 400000
 
 
+def test_unlike_filters_get_a_narrow_copy_each(pair, tmp_path):
+    columns = ", ".join(f"(hash(i, '{name}') % 1000000)::INTEGER AS {name}" for name in "abcdef")
+    pair.create("wide", f"SELECT {columns} FROM range(1000000) r(i)")
+    templates = ("SELECT b, c FROM wide WHERE a BETWEEN {} AND {}", "SELECT e, f FROM wide WHERE d BETWEEN {} AND {}")
+    log = [template.format(low, low + 50) for template in templates for low in range(0, 1000000, 14000)]
+    assert [each["kind"] for each in accelerate(pair, tmp_path, *log)] == ["RAW", "RAW"]
+    answers = [pair.check(template.format(333333, 333400)) for template in templates]
+    assert answers[0].reflections != answers[1].reflections
+    assert all(answer.job["rows_scanned"] < 0.05 * 1000000 for answer in answers)
+
+
 def test_similar_blocks_share_a_star_that_serves_its_subsets_in_spite_of_orphans(star, tmp_path):
     (built,) = accelerate(star, tmp_path, by_city(1), by_brand(1), "SELECT channel, count(*) FROM orders GROUP BY 1")
     both = "SELECT city, brand, count(*) FROM orders JOIN shops USING (shop_id) JOIN items USING (item_id) GROUP BY ALL"
