@@ -29,11 +29,14 @@ class Advisor {
 
   Advice Run() {
     GatherCandidates();
-    for (const Survey::Query& query : survey_.queries)
-      problem_.queries.push_back({query.weight, query.cost, PlanningCost(query)});
+    for (const Survey::Query& query : survey_.queries) {
+      const bool counts = !terms_.ignores_served || !query.is_accelerated;
+      problem_.queries.push_back({counts ? query.weight : 0, query.cost, PlanningCost(query)});
+    }
     for (const Survey::Request& request : survey_.requests) problem_.tasks.push_back({request.query, request.cost});
     Advice advice{.bytes_left = BytesLeft()};
     const Selection selection = Select(problem_, options_, advice.bytes_left);
+    advice.is_short_of_room = selection != Select(problem_, options_, HUGE_VAL);
     std::vector<double> savings(survey_.queries.size());
     for (const auto& [option, requests] : selection) {
       for (const std::size_t request : requests) savings[survey_.requests[request].query] += SavingOf(option, request);
@@ -48,7 +51,7 @@ class Advisor {
 
  private:
   void GatherCandidates() {
-    std::set<std::string> taken;
+    std::set<std::string> taken = terms_.barred;
     for (const catalog::Reflection& reflection : terms_.existing) taken.insert(reflection.name);
     for (auto& [key, topic] : survey_.topics) {
       try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "advisor/lab.h"
@@ -15,6 +16,8 @@ struct Terms {
   /// For all that is advised, now or earlier. Without one, the workload's tables may have half their size in advice.
   std::optional<double> budget;
   std::span<const catalog::Reflection> existing;
+  std::set<std::string> barred;  ///< The names of designs that have failed their trial.
+  bool ignores_served = false;   ///< A query that reads a reflection already is not to count.
   std::string_view name_prefix = kAdvisedPrefix;
   double least_runs = 1;      ///< Of a shape that is to count.
   double least_factor = 1.5;  ///< See `Problem`.
@@ -40,6 +43,7 @@ struct Recommendation {
 struct Advice {
   std::vector<Recommendation> recommendations;  ///< The most gain for each byte first.
   double bytes_left = 0;                        ///< Of the budget, before any of them.
+  bool is_short_of_room = false;                ///< With a larger budget it would be another.
   std::string summary;                          ///< If there are none, it says why.
 };
 

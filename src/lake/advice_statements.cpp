@@ -59,7 +59,7 @@ TextCells TrialCells(const std::vector<Trial>& trials) {
   TextCells cells;
   for (const Trial& trial : trials) {
     const auto timed = [&](double figure) { return trial.after_ms > 0 ? std::optional(Tenths(figure)) : std::nullopt; };
-    cells.append_range(FirstCells(*trial.recommendation));
+    cells.append_range(FirstCells(trial.recommendation));
     cells.insert(cells.end(), {std::to_string(trial.rows), std::to_string(trial.bytes), timed(trial.before_ms),
                                timed(trial.after_ms), timed(trial.before_ms / trial.after_ms),
                                trial.rejection.empty() ? "built" : "not kept: " + trial.rejection});
@@ -76,8 +76,8 @@ std::string SummaryOf(const std::vector<Trial>& trials) {
     if (!trial.rejection.empty()) continue;
     kept += 1;
     bytes += static_cast<double>(trial.bytes);
-    before_ms += trial.recommendation->Queries() * trial.before_ms;
-    after_ms += trial.recommendation->Queries() * trial.after_ms;
+    before_ms += trial.recommendation.Queries() * trial.before_ms;
+    after_ms += trial.recommendation.Queries() * trial.after_ms;
   }
   const std::string built =
       std::format("Built {} {} in {}", kept, kept == 1 ? "reflection" : "reflections", BytesText(bytes));
@@ -115,7 +115,7 @@ void RunAdviceStatement(Adviser& adviser, Workloads& workloads, const sql::Advic
   if (!statement.builds) {
     cells = RecommendationCells(advice);
   } else if (!advice.recommendations.empty()) {
-    const std::vector<Trial> trials = adviser.Try(advice, /*is_autonomous=*/false);
+    const std::vector<Trial> trials = adviser.Accelerate(workload, terms, advice);
     result.notices.push_back(SummaryOf(trials));
     cells = TrialCells(trials);
   }

@@ -14,6 +14,7 @@ namespace {
 
 /// A smaller gain could be noise, or be due to another reflection.
 constexpr double kClearGain = 3;
+constexpr int kMostPasses = 3;
 
 }  // namespace
 
@@ -38,14 +39,30 @@ std::vector<Trial> Adviser::Try(const advisor::Advice& advice, bool is_autonomou
   return trials;
 }
 
+std::vector<Trial> Adviser::Accelerate(const sql::Workload& workload, advisor::Terms terms, advisor::Advice advice) {
+  terms.ignores_served = true;
+  std::vector<Trial> trials;
+  for (int pass = 1; !advice.recommendations.empty(); ++pass) {
+    for (Trial& trial : Try(advice, /*is_autonomous=*/false)) {
+      terms.barred.insert(trial.recommendation.name);
+      trials.push_back(std::move(trial));
+    }
+    const bool may_have_room = advice.is_short_of_room || std::ranges::any_of(trials, &Trial::is_too_large);
+    if (!may_have_room || pass == kMostPasses) break;
+    advice = Advise(workload, terms);
+  }
+  return trials;
+}
+
 void Adviser::TryEach(const advisor::Advice& advice, bool is_autonomous, std::vector<Trial>& trials) {
   const Replay before(session_, advice);
   double bytes_left = advice.bytes_left;
   for (const advisor::Recommendation& recommendation : advice.recommendations) {
     if (session_.WasInterrupted()) Fail(ErrorKind::kCancelled, "Cancelled");
-    Trial& trial = trials.emplace_back(&recommendation);
+    Trial& trial = trials.emplace_back(recommendation);
     Build(trial, is_autonomous);
-    if (trial.rejection.empty() && static_cast<double>(trial.bytes) > bytes_left) {
+    trial.is_too_large = static_cast<double>(trial.bytes) > bytes_left;
+    if (trial.is_too_large) {
       Reject(trial, std::format("it takes {}, and {} is left of the budget",
                                 BytesText(static_cast<double>(trial.bytes)), BytesText(bytes_left)));
     }
@@ -54,7 +71,7 @@ void Adviser::TryEach(const advisor::Advice& advice, bool is_autonomous, std::ve
   const Replay with_all(session_, advice);
   bool has_changed = false;
   for (Trial& trial : trials | std::views::reverse) {
-    const advisor::Recommendation& built = *trial.recommendation;
+    const advisor::Recommendation& built = trial.recommendation;
     if (!trial.rejection.empty()) continue;
     if (with_all.ShowsUnused(built)) {
       Reject(trial, "the planner chose it for no query");
@@ -66,13 +83,13 @@ void Adviser::TryEach(const advisor::Advice& advice, bool is_autonomous, std::ve
   const Replay after = has_changed ? Replay(session_, advice) : with_all;
   for (Trial& trial : trials) {
     if (!trial.rejection.empty()) continue;
-    trial.before_ms = before.MeanMs(*trial.recommendation);
-    trial.after_ms = after.MeanMs(*trial.recommendation);
+    trial.before_ms = before.MeanMs(trial.recommendation);
+    trial.after_ms = after.MeanMs(trial.recommendation);
   }
 }
 
 void Adviser::Build(Trial& trial, bool is_autonomous) {
-  const advisor::Recommendation& recommendation = *trial.recommendation;
+  const advisor::Recommendation& recommendation = trial.recommendation;
   // Other queries may match it too, but they are better served elsewhere, and would take from its layout.
   sql::Workload served;
   for (const sql::Workload::Shape* shape : recommendation.served) {
@@ -97,7 +114,7 @@ void Adviser::Build(Trial& trial, bool is_autonomous) {
 
 void Adviser::Reject(Trial& trial, std::string reason) {
   trial.rejection = std::move(reason);
-  if (const std::optional<catalog::Reflection> built = Find(trial.recommendation->name)) Drop(*built);
+  if (const std::optional<catalog::Reflection> built = Find(trial.recommendation.name)) Drop(*built);
 }
 
 void Adviser::LayOut(const catalog::Reflection& reflection, const sql::Workload& workload) {

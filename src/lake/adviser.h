@@ -10,8 +10,9 @@ using JobRunner = std::function<void(catalog::Job&, const std::function<void()>&
 
 /// What came of building one recommendation.
 struct Trial {
-  const advisor::Recommendation* recommendation = nullptr;
+  advisor::Recommendation recommendation;
   std::string rejection;  ///< Why it is gone again. Empty if it stays.
+  bool is_too_large = false;
   std::int64_t rows = 0;
   std::int64_t bytes = 0;
   /// The mean time of the queries that were replayed for it. Zero if none could be.
@@ -34,6 +35,8 @@ class Adviser {
   /// Builds each recommendation, and keeps it if its files fit the budget and a replay shows that it helps. If it is
   /// cancelled, it keeps none.
   std::vector<Trial> Try(const advisor::Advice& advice, bool is_autonomous);
+  /// Tries the advice, and then gives the room that the real sizes leave to the queries that got nothing.
+  std::vector<Trial> Accelerate(const sql::Workload& workload, advisor::Terms terms, advisor::Advice advice);
   /// Builds a reflection anew, laid out for these statements.
   void LayOut(const catalog::Reflection& reflection, const sql::Workload& workload);
   /// With its view too.

@@ -26,7 +26,7 @@ constexpr double kDriftShare = 0.02;
 std::string KeyOfShape(const sql::Workload::Entry& entry) { return sql::ShapeOf(entry).Hex(); }
 
 std::string WhyCreated(const Trial& trial) {
-  const advisor::Recommendation& built = *trial.recommendation;
+  const advisor::Recommendation& built = trial.recommendation;
   const bool is_measured = trial.after_ms > 0;
   return std::format("it makes {:.0f} queries of {} {:.1f} times as fast ({}), for {}", built.Queries(), built.table,
                      is_measured ? trial.before_ms / trial.after_ms : built.gain,
@@ -160,7 +160,7 @@ void Autopilot::Create(Round& round) {
       .least_factor = kLeastFactor};
   const advisor::Advice advice = adviser_.Advise(workload, terms);
   for (const Trial& trial : adviser_.Try(advice, /*is_autonomous=*/true)) {
-    const advisor::Recommendation& built = *trial.recommendation;
+    const advisor::Recommendation& built = trial.recommendation;
     const bool is_kept = trial.rejection.empty();
     round.log.Add(is_kept ? Action::kCreate : Action::kReject, built.name,
                   is_kept ? WhyCreated(trial) : trial.rejection,

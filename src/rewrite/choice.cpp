@@ -86,8 +86,22 @@ Option& Cheapest(std::vector<Option>& options, const Choice& choice) {
   return options[static_cast<std::size_t>(std::ranges::min_element(ranks) - ranks.begin())];
 }
 
+/// A join skips a table's blocks by the keys that it has met, and tables tend to lie in the order of their keys.
+bool OnlyScattersKeys(const Option& option, const Block& query, const Choice& choice) {
+  if (query.sources.size() == 1 || option.candidate->keeps_order) return false;
+  const Block& copied = option.candidate->Open()->definition;
+  const bool is_copy = !copied.grouping && copied.sources.size() == 1 && !copied.sources[0].IsSubquery();
+  return is_copy &&
+         CostOf(*option.match.replacement, choice.top, choice.estimator) == CostOf(query, choice.top, choice.estimator);
+}
+
 std::optional<Block> ChooseOne(const Block& query, const Choice& choice) {
   std::vector<Option> options = Search(query, choice).Run();
+  std::erase_if(options, [&](const Option& option) {
+    if (option.candidate->is_preferred || !OnlyScattersKeys(option, query, choice)) return false;
+    option.candidate->verdict.Raise(Outcome::kMatched, "it saves no reading, and a join gains from the table's order");
+    return true;
+  });
   if (options.empty()) return std::nullopt;
   auto& [match, best] = Cheapest(options, choice);
   const bool wins = best->is_preferred || IsNoDearer(*match.replacement, query, choice.top, choice.estimator);

@@ -39,6 +39,7 @@ class Candidate {
   Verdict verdict;
   bool is_preferred = false;  ///< By a hint: if it matches, it wins over all that are not, and over the tables.
   bool accepts_lag = false;   ///< By a policy, the query may overlook what has changed since the build. Set by `Open`.
+  bool keeps_order = true;    ///< Its rows are in the order of its table. Likewise.
 };
 
 struct Choice {

@@ -231,6 +231,19 @@ def test_the_budget_holds_for_real_bytes_over_several_runs(star, tmp_path, kilob
     assert star.lake.run("SELECT count(*) FROM duckdb_views() WHERE schema_name = 'recommended_view'").value == views
 
 
+def test_the_room_that_real_sizes_leave_is_used(pair, tmp_path):
+    """These texts compress far better than any estimate has it."""
+    log = []
+    for table in ("calls", "mails"):
+        pair.create(table, "SELECT hash(i) % 1000000 AS k, repeat('x', 60) || i AS note FROM range(300000) r(i)")
+        log += [f"SELECT note FROM {table} WHERE k BETWEEN {low} AND {low + 50}" for low in range(0, 1000000, 50000)]
+    roomy = pair.lake.run(f"RECOMMEND REFLECTIONS {log_of(tmp_path, *log)} {ROOMY}").records
+    budget = f"BUDGET '{int(0.8 * sum(int(each['estimated_bytes']) for each in roomy))} bytes'"
+    assert len(pair.lake.run(f"RECOMMEND REFLECTIONS {log_of(tmp_path, *log)} {budget}").rows) == 1
+    built = accelerate(pair, tmp_path, *log, budget=budget)
+    assert sorted(each["table_name"] for each in built) == ["main.calls", "main.mails"]
+
+
 def test_what_a_persons_reflection_serves_gets_no_other(star, tmp_path):
     star.lake.run(
         "ALTER TABLE orders CREATE AGGREGATE REFLECTION own USING DIMENSIONS (channel, day) MEASURES (price, quantity)"

@@ -91,6 +91,14 @@ def test_table_that_prunes_better_beats_a_raw_reflection_but_loses_a_tie(pair):
     pair.check("SELECT sum(a * b) FROM t", uses=["by_b"])
 
 
+def test_a_join_keeps_a_tables_order_unless_a_reordered_copy_reads_less(pair):
+    pair.create("t", "SELECT i AS a, i * 7919 % 500000 AS b FROM range(500000) r(i)")
+    pair.create("keys", "SELECT i AS a FROM range(20, 30) r(i)")
+    pair.lake.run("ALTER TABLE t CREATE RAW REFLECTION by_b USING DISPLAY (a, b) LOCALSORT BY (b)")
+    assert pair.check("SELECT b FROM t JOIN keys USING (a)", uses=[]).job["rows_scanned"] < 250000
+    pair.check("SELECT b FROM t JOIN keys USING (a) WHERE b < 1000", uses=["by_b"])
+
+
 def test_changed_input_is_seen_before_and_after_a_refresh(shop):
     shop.lake.run(DAILY, NARROW)
     shop.run("CREATE TABLE unrelated AS SELECT 1")
