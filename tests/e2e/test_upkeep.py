@@ -325,3 +325,18 @@ def test_bad_statement_names_its_cause_and_changes_nothing(shared_pair, sql, cau
     before = stored_files(lake.folder)
     lake.refuses(sql, cause)
     assert stored_files(lake.folder) == before
+
+
+def test_the_cache_lets_go_of_the_files_that_refreshes_and_compactions_replace(lake):
+    lake.run("CREATE TABLE t AS SELECT i % 50 AS k, i AS v FROM range(20000) r(i)")
+    lake.run("ALTER TABLE t CREATE AGGREGATE REFLECTION sums USING DIMENSIONS (k) MEASURES (v)")
+
+    def cached_after(rounds):
+        for _ in range(rounds):
+            lake.run("INSERT INTO t VALUES (1, -1)", "DELETE FROM t WHERE v < 0", "INSERT INTO t VALUES (2, -1)")
+            lake.run("SELECT sum(v) FROM t WHERE v % 2 = 0", "OPTIMIZE TABLE t", "ALTER TABLE t REFRESH REFLECTIONS")
+            assert lake.run("SELECT k, sum(v) FROM t GROUP BY k").reflections == ["sums"]
+        return int(lake.run("SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'OBJECT_CACHE'").value)
+
+    early = cached_after(10)
+    assert 0 < cached_after(40) < 1.1 * early

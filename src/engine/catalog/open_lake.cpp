@@ -27,7 +27,7 @@ TablePtr HeirOf(const LakeTable& old, const std::list<TablePtr>& versions) {
 void ForgetSuperseded(ObjectCache& cache, const LakeTable& old, const LakeTable& heir) try {
   const iceberg::Files gone = iceberg::FilesAdded(heir.iceberg(), old.iceberg());
   TableLayout::Forget(cache, old, gone);
-  for (const iceberg::DataFile* file : gone) BlockReader::Forget(cache, old, *file);
+  for (const iceberg::DataFile* file : gone) BlockReader::Forget(cache, *file);
 } catch (
     const Error&) {  // NOLINT(bugprone-empty-catch): a vacuum has taken its manifests, and the cache evicts in time.
 }

@@ -27,42 +27,65 @@ auto NamingFile(const string& path, const Read& read) {
   }
 }
 
-string IndexKey(const LakeTable& table, const iceberg::DataFile& file) {
-  return std::format("#{}#{}", file.path, table.shape());
+string ColumnKey(const FileIndex& file, idx_t block, uint64_t shape, const string& parts = {}) {
+  return std::format("{}#{}#{}{}", file.path, block, shape, parts);
 }
 
-string ColumnKey(const LakeTable& table, const FileIndex& file, idx_t block, const ColumnIndex& wanted) {
-  return std::format("{}#{}#{}{}", file.path, block, table.ShapeOf(wanted.GetPrimaryIndex()), PartsOf(wanted));
-}
+/// What the cache has been offered of one data file, in any version of its table. Thread-safe.
+class FileEntries final : public ObjectCacheEntry {
+ public:
+  static string KeyOf(const iceberg::DataFile& file) { return "*" + file.path; }
 
-string DeletedKey(const iceberg::DataFile& data, std::span<const iceberg::DataFile* const> deletes) {
-  return std::format("-{}-{}", data.path, Join(deletes, "-", &iceberg::DataFile::path));
-}
+  /// An index stands for its whole columns too.
+  static void Note(ObjectCache& cache, const LakeTable& table, const iceberg::DataFile& file, const string& key) {
+    std::vector<uint64_t> shapes(table.fields().size());
+    for (idx_t column = 0; column < shapes.size(); ++column) shapes[column] = table.ShapeOf(column);
+    const shared_ptr<FileEntries> entries = cache.GetOrCreate<FileEntries>(KeyOf(file));
+    const std::scoped_lock lock(entries->mutex_);
+    entries->column_shapes_[key] = std::move(shapes);
+  }
+
+  void DeleteFrom(ObjectCache& cache) {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [key, shapes] : column_shapes_) {
+      const shared_ptr<FileIndex> index = cache.Get<FileIndex>(key);
+      for (idx_t block = 0; index && block < index->blocks.size(); ++block) {
+        for (idx_t column = 0; column < shapes.size(); ++column) {
+          if (index->Recall(block, column)) cache.Delete(ColumnKey(*index, block, shapes[column]));
+        }
+      }
+      cache.Delete(key);
+    }
+  }
+
+  static string ObjectType() { return "mirrorlake_entries"; }
+  string GetObjectType() override { return ObjectType(); }
+  optional_idx GetEstimatedCacheMemory() const override { return kUsualBytes; }
+
+ private:
+  static constexpr idx_t kUsualBytes = 1024;
+
+  std::mutex mutex_;
+  std::map<string, std::vector<uint64_t>> column_shapes_;  ///< By key.
+};
 
 }  // namespace
 
-void BlockReader::Forget(ObjectCache& cache, const LakeTable& table, const iceberg::DataFile& file) {
-  const shared_ptr<FileIndex> index = cache.Get<FileIndex>(IndexKey(table, file));
-  if (!index) return;
-  for (idx_t column = 0; column < index->places.size(); ++column) {
-    for (idx_t block = 0; block < index->blocks.size(); ++block) {
-      if (index->Recall(block, column)) cache.Delete(ColumnKey(table, *index, block, ColumnIndex(column)));
-    }
-  }
-  cache.Delete(DeletedKey(file, table.iceberg().DeletesOf(file)));
-  cache.Delete(IndexKey(table, file));
+void BlockReader::Forget(ObjectCache& cache, const iceberg::DataFile& file) {
+  if (const auto entries = cache.Get<FileEntries>(FileEntries::KeyOf(file))) entries->DeleteFrom(cache);
+  cache.Delete(FileEntries::KeyOf(file));
 }
 
 BlockReader::BlockReader(ClientContext& context, const LakeTable& table)
     : context_(context), table_(table), cache_(ObjectCache::GetObjectCache(context)) {}
 
 shared_ptr<FileIndex> BlockReader::Index(const iceberg::DataFile& file) {
-  const string key = IndexKey(table_, file);
+  const string key = std::format("#{}#{}", file.path, table_.shape());
   shared_ptr<FileIndex> index = cache_.Get<FileIndex>(key);
   if (index) return index;
   index = NamingFile(table_.iceberg().Locate(file.path),
                      [&] { return make_shared_ptr<FileIndex>(context_, table_, file); });
-  Offer(key, index);
+  if (Offer(key, index)) FileEntries::Note(cache_, table_, file, key);
   return index;
 }
 
@@ -89,7 +112,7 @@ shared_ptr<FileIndex> BlockReader::Excerpt(const iceberg::Slice& slice) {
   if (!rows.empty() && (rows.front() < 0 || rows.back() >= slice.file->rows))
     throw IOException("Cannot read %s: it lists rows that its data file lacks", slice.only.front()->path);
   index = make_shared_ptr<FileIndex>(Index(*slice.file), std::move(rows), key);
-  Offer(key, index);
+  if (Offer(key, index)) FileEntries::Note(cache_, table_, *slice.file, key);
   return index;
 }
 
@@ -99,7 +122,7 @@ shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, 
   // The short cut does not tell the cache what is in use, so now and then it is not taken.
   shared_ptr<BlockColumn> values = is_whole && look_ups_++ % kTouchedOneIn != 0 ? file.Recall(block, column) : nullptr;
   if (values) return values;
-  const string key = ColumnKey(table_, file, block, wanted);
+  const string key = ColumnKey(file, block, table_.ShapeOf(column), PartsOf(wanted));
   values = cache_.Get<BlockColumn>(key);
   if (!values) {
     values = NamingFile(file.path, [&] { return Decode(file, block, wanted); });
@@ -111,7 +134,7 @@ shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, 
 
 shared_ptr<DeletedRows> BlockReader::Deleted(const iceberg::DataFile& data,
                                              std::span<const iceberg::DataFile* const> deletes) {
-  const string key = DeletedKey(data, deletes);
+  const string key = std::format("-{}-{}", data.path, Join(deletes, "-", &iceberg::DataFile::path));
   shared_ptr<DeletedRows> deleted = cache_.Get<DeletedRows>(key);
   if (deleted) return deleted;
   deleted = make_shared_ptr<DeletedRows>();
@@ -122,7 +145,7 @@ shared_ptr<DeletedRows> BlockReader::Deleted(const iceberg::DataFile& data,
     std::ranges::inplace_merge(positions, positions.begin() + earlier);
   }
   positions.erase(std::ranges::unique(positions).begin(), positions.end());
-  Offer(key, deleted);
+  if (Offer(key, deleted)) FileEntries::Note(cache_, table_, data, key);
   return deleted;
 }
 
@@ -166,15 +189,16 @@ shared_ptr<BlockColumn> BlockReader::Unstored(const FileIndex& file, idx_t block
   return make_shared_ptr<BlockColumn>(std::move(values), rows, wanted);
 }
 
-void BlockReader::Offer(const string& key, shared_ptr<ObjectCacheEntry> entry) {
+bool BlockReader::Offer(const string& key, shared_ptr<ObjectCacheEntry> entry) {
   const idx_t budget = BufferManager::GetBufferManager(context_).GetMaxMemory() / kCacheShareDivisor;
   const idx_t bytes = entry->GetEstimatedCacheMemory().GetIndex();
-  if (bytes > budget) return;
+  if (bytes > budget) return false;
   if (const idx_t wanted = cache_.GetCurrentMemory() + bytes; wanted > budget) {
-    if (offers_when_full_++ % kAdmittedWhenFull != 0) return;
+    if (offers_when_full_++ % kAdmittedWhenFull != 0) return false;
     cache_.EvictToReduceMemory(wanted - budget);
   }
   cache_.Put(key, std::move(entry));
+  return true;
 }
 
 }  // namespace mirrorlake::engine

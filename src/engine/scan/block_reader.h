@@ -19,8 +19,8 @@ struct DeletedRows final : ObjectCacheEntry {
 class BlockReader {
  public:
   BlockReader(ClientContext& context, const LakeTable& table);
-  /// Takes a file's footer and whole columns out of the cache.
-  static void Forget(ObjectCache& cache, const LakeTable& table, const iceberg::DataFile& file);
+  /// Takes a file out of the cache. Fields of structs stay until they are evicted.
+  static void Forget(ObjectCache& cache, const iceberg::DataFile& file);
 
   shared_ptr<FileIndex> Index(const iceberg::DataFile& file);
   /// Of a slice that has `only`.
@@ -29,8 +29,8 @@ class BlockReader {
   bool HasExcerpt(const iceberg::Slice& slice) const;
   shared_ptr<BlockColumn> Column(const FileIndex& file, idx_t block, const ColumnIndex& wanted);
   shared_ptr<DeletedRows> Deleted(const iceberg::DataFile& data, std::span<const iceberg::DataFile* const> deletes);
-  /// The cache takes it if there is room.
-  void Offer(const string& key, shared_ptr<ObjectCacheEntry> entry);
+  /// False if the cache has no room for it.
+  bool Offer(const string& key, shared_ptr<ObjectCacheEntry> entry);
 
  private:
   shared_ptr<BlockColumn> Decode(const FileIndex& file, idx_t block, const ColumnIndex& wanted);
