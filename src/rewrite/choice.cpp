@@ -88,7 +88,7 @@ Option& Cheapest(std::vector<Option>& options, const Choice& choice) {
 
 /// A join skips a table's blocks by the keys that it has met, and tables tend to lie in the order of their keys.
 bool OnlyScattersKeys(const Option& option, const Block& query, const Choice& choice) {
-  if (query.sources.size() == 1 || option.candidate->keeps_order) return false;
+  if (query.sources.size() == 1 || !option.candidate->has_layout) return false;
   const Block& copied = option.candidate->Open()->definition;
   const bool is_copy = !copied.grouping && copied.sources.size() == 1 && !copied.sources[0].IsSubquery();
   return is_copy &&

@@ -39,7 +39,7 @@ class Candidate {
   Verdict verdict;
   bool is_preferred = false;  ///< By a hint: if it matches, it wins over all that are not, and over the tables.
   bool accepts_lag = false;   ///< By a policy, the query may overlook what has changed since the build. Set by `Open`.
-  bool keeps_order = true;    ///< Its rows are in the order of its table. Likewise.
+  bool has_layout = false;    ///< Its rows are in an order of its own. Likewise.
 };
 
 struct Choice {

@@ -75,7 +75,7 @@ const rewrite::Materialized* Prospect::Open() {
     const auto staleness =
         usable_ && may_be_stale ? AcceptedStaleness(*context_, *reflection_, *usable_) : std::nullopt;
     accepts_lag = staleness.has_value();
-    keeps_order = usable_ && usable_->keeps_order;
+    has_layout = !reflection_->definition.layout.KeepsRowOrder();
     staleness_ms_ = staleness.value_or(0);
   }
   return usable_ ? &usable_->materialized : nullptr;

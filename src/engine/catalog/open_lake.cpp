@@ -28,8 +28,8 @@ void ForgetSuperseded(ObjectCache& cache, const LakeTable& old, const LakeTable&
   const iceberg::Files gone = iceberg::FilesAdded(heir.iceberg(), old.iceberg());
   TableLayout::Forget(cache, old, gone);
   for (const iceberg::DataFile* file : gone) BlockReader::Forget(cache, *file);
-} catch (
-    const Error&) {  // NOLINT(bugprone-empty-catch): a vacuum has taken its manifests, and the cache evicts in time.
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  // A vacuum has taken its manifests. The cache evicts those files in time.
 }
 
 }  // namespace
