@@ -40,6 +40,7 @@ BENCHMARKS = {
     "B9": b9_branches.run,
     "B10": b10_server.run,
     "B11": b11_startup.run,
+    "advice-copies": b7_advice.run_copies,
     "advice-flights": b7_advice.run_flights,
     "advice-tpcds": b7_advice.run_tpcds,
     "advice-wide": b7_advice.run_wide,

@@ -1,10 +1,12 @@
 """B7 and its kin: workloads with no design work but ACCELERATE WORKLOAD, and the time that advice takes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from . import b4_skipping, data, duckdb_peer, skipping, skipping_flights, tpcds, tpch
+from . import b4_skipping, data, duckdb_peer, skipping, skipping_flights, tpcds, tpch, wide
 from .options import Options
 from .paths import scratch
 from .report import Report, Target
@@ -36,6 +38,23 @@ def run_wide(options: Options, report: Report) -> None:
         study = b4_skipping.study_of(data.tpch(scale), options.seed, [])
         report.section(f"advice, wide SF{scale:g}")
         _run_study(study, report, Target.at_most(1.2))
+
+
+def run_copies(options: Options, report: Report) -> None:
+    """B4's filters, with each query asking for the rows that it would group. Only copies can serve those."""
+    for scale in options.scales:
+        study = b4_skipping.study_of(data.tpch(scale), options.seed, [])
+        report.section(f"advice, copies SF{scale:g}")
+        ungrouped = replace(study, training=_ungrouped(study.training), test=_ungrouped(study.test))
+        _run_study(ungrouped, report, Target.at_most(1.2))
+
+
+def _ungrouped(queries: Sequence[skipping.FilteredQuery]) -> list[skipping.FilteredQuery]:
+    def rows_of(query: skipping.FilteredQuery) -> str:
+        columns = dict.fromkeys(re.findall(r"\b[a-z]_\w+", query.sql.partition(" FROM ")[0]))
+        return f"SELECT {', '.join(columns)} FROM {wide.TABLE} WHERE {query.where}"
+
+    return [replace(query, sql=rows_of(query)) for query in queries]
 
 
 def run_flights(options: Options, report: Report) -> None:

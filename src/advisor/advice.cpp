@@ -36,12 +36,12 @@ class Advisor {
     for (const Survey::Request& request : survey_.requests) problem_.tasks.push_back({request.query, request.cost});
     Advice advice{.bytes_left = BytesLeft()};
     const Selection selection = Select(problem_, options_, advice.bytes_left);
-    advice.is_short_of_room = selection != Select(problem_, options_, HUGE_VAL);
+    advice.is_short_of_room = selection.is_short_of_room;
     std::vector<double> savings(survey_.queries.size());
-    for (const auto& [option, requests] : selection) {
+    for (const auto& [option, requests] : selection.tasks) {
       for (const std::size_t request : requests) savings[survey_.requests[request].query] += SavingOf(option, request);
     }
-    for (const auto& [option, requests] : selection)
+    for (const auto& [option, requests] : selection.tasks)
       advice.recommendations.push_back(Recommend(option, requests, savings));
     std::ranges::stable_sort(advice.recommendations, std::greater(),
                              [](const Recommendation& each) { return each.saved_share / each.bytes; });
@@ -150,7 +150,7 @@ class Advisor {
   std::string WhyNone(double bytes_left) const {
     std::optional<double> smallest;
     for (const Option& option : options_) {
-      if (option.bytes < smallest.value_or(HUGE_VAL) && !Select(problem_, {option}, HUGE_VAL).empty())
+      if (option.bytes < smallest.value_or(HUGE_VAL) && !Select(problem_, {option}, HUGE_VAL).tasks.empty())
         smallest = option.bytes;
     }
     if (smallest) {

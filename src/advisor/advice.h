@@ -16,7 +16,7 @@ struct Terms {
   /// For all that is advised, now or earlier. Without one, the workload's tables may have half their size in advice.
   std::optional<double> budget;
   std::span<const catalog::Reflection> existing;
-  std::set<std::string> barred;  ///< The names of designs that have failed their trial.
+  std::set<std::string> barred;  ///< The names of designs that have been tried, and are not to be again.
   bool ignores_served = false;   ///< A query that reads a reflection already is not to count.
   std::string_view name_prefix = kAdvisedPrefix;
   double least_runs = 1;      ///< Of a shape that is to count.

@@ -26,9 +26,12 @@ class Merger {
 
   std::vector<Design> Run(std::vector<Design> needs) && {
     for (Design& need : needs) {
-      need.is_grouped &= Shrinks(sample_.SizeOf(need));
-      const double bytes = sample_.SizeOf(need).bytes;
-      Add({std::move(need), bytes});
+      Size size = sample_.SizeOf(need);
+      if (need.is_grouped && !Shrinks(size)) {
+        need.is_grouped = false;
+        size = sample_.SizeOf(need);
+      }
+      Add({std::move(need), size.bytes});
     }
     for (std::size_t tries = kTriesPerNeed * needs.size(); tries > 0 && !pairs_.empty();) {
       const auto [likeness, left, right] = pairs_.top();

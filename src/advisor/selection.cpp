@@ -1,6 +1,7 @@
 #include "advisor/selection.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <set>
 
@@ -18,7 +19,7 @@ class Selector {
       : problem_(problem), options_(options), bytes_left_(budget) {}
 
   Selection Run() && {
-    while (const std::optional<std::size_t> best = BestToAdd()) {
+    while (const std::optional<std::size_t> best = BestToAdd(bytes_left_)) {
       tried_.insert(*best);
       chosen_.insert(*best);
       bytes_left_ -= options_[*best].bytes;
@@ -28,12 +29,12 @@ class Selector {
         bytes_left_ += options_[option].bytes;
       }
     }
-    Selection selection;
+    Selection selection{.is_short_of_room = BestToAdd(HUGE_VAL).has_value()};
     std::vector<double> costs = CostsWithout(std::nullopt).of_tasks;
     for (const std::size_t option : chosen_) {
       for (const auto& [task, cost] : options_[option].costs) {
         if (cost != costs[task] || !IsFaster(cost, problem_.tasks[task].cost)) continue;
-        selection[option].push_back(task);
+        selection.tasks[option].push_back(task);
         costs[task] = -1;
       }
     }
@@ -79,12 +80,12 @@ class Selector {
     return gain;
   }
 
-  std::optional<std::size_t> BestToAdd() const {
+  std::optional<std::size_t> BestToAdd(double most_bytes) const {
     const Costs costs = CostsWithout(std::nullopt);
     std::optional<std::size_t> best;
     double best_score = 0;
     for (std::size_t option = 0; option < options_.size(); ++option) {
-      if (tried_.contains(option) || options_[option].bytes > bytes_left_) continue;
+      if (tried_.contains(option) || options_[option].bytes > most_bytes) continue;
       const double score = GainOf(option, costs) / (options_[option].bytes + kBytesPerReflection);
       if (score > best_score) std::tie(best, best_score) = std::pair(option, score);
     }

@@ -34,8 +34,11 @@ struct Problem {
   double least_factor = 1;
 };
 
-/// By each chosen option, the tasks that no other does better.
-using Selection = std::map<std::size_t, std::vector<std::size_t>>;
+struct Selection {
+  /// By each chosen option, the tasks that no other does better.
+  std::map<std::size_t, std::vector<std::size_t>> tasks;
+  bool is_short_of_room = false;  ///< An option that did not fit would still gain.
+};
 
 /// Takes the option that gains the most for each byte until none fits, and gives back those that later ones make
 /// needless.

@@ -17,6 +17,8 @@ using Properties = std::map<std::string, std::string>;
 
 inline constexpr int kFirstPartitionFieldId = 1000;
 
+inline constexpr const char* kCodecProperty = "write.parquet.compression-codec";
+
 // Our own table properties and summary entries; see docs/storage.md.
 
 /// Of the properties that describe the rows of one snapshot. They are dropped once another engine has made a new one.

@@ -43,11 +43,12 @@ std::vector<Trial> Adviser::Accelerate(const sql::Workload& workload, advisor::T
   terms.ignores_served = true;
   std::vector<Trial> trials;
   for (int pass = 1; !advice.recommendations.empty(); ++pass) {
+    bool may_have_room = advice.is_short_of_room;
     for (Trial& trial : Try(advice, /*is_autonomous=*/false)) {
+      may_have_room |= trial.is_too_large;
       terms.barred.insert(trial.recommendation.name);
       trials.push_back(std::move(trial));
     }
-    const bool may_have_room = advice.is_short_of_room || std::ranges::any_of(trials, &Trial::is_too_large);
     if (!may_have_room || pass == kMostPasses) break;
     advice = Advise(workload, terms);
   }

@@ -87,18 +87,19 @@ Option& Cheapest(std::vector<Option>& options, const Choice& choice) {
 }
 
 /// A join skips a table's blocks by the keys that it has met, and tables tend to lie in the order of their keys.
-bool OnlyScattersKeys(const Option& option, const Block& query, const Choice& choice) {
-  if (query.sources.size() == 1 || !option.candidate->has_layout) return false;
-  const Block& copied = option.candidate->Open()->definition;
-  const bool is_copy = !copied.grouping && copied.sources.size() == 1 && !copied.sources[0].IsSubquery();
-  return is_copy &&
-         CostOf(*option.match.replacement, choice.top, choice.estimator) == CostOf(query, choice.top, choice.estimator);
+bool ScattersKeys(Candidate& candidate, const Block& query) {
+  if (query.sources.size() == 1 || !candidate.has_layout) return false;
+  const Block& copied = candidate.Open()->definition;
+  return !copied.grouping && copied.sources.size() == 1 && !copied.sources[0].IsSubquery();
 }
 
 std::optional<Block> ChooseOne(const Block& query, const Choice& choice) {
   std::vector<Option> options = Search(query, choice).Run();
+  std::optional<double> plain_cost;
   std::erase_if(options, [&](const Option& option) {
-    if (option.candidate->is_preferred || !OnlyScattersKeys(option, query, choice)) return false;
+    if (option.candidate->is_preferred || !ScattersKeys(*option.candidate, query)) return false;
+    if (!plain_cost) plain_cost = CostOf(query, choice.top, choice.estimator);
+    if (CostOf(*option.match.replacement, choice.top, choice.estimator) != plain_cost) return false;
     option.candidate->verdict.Raise(Outcome::kMatched, "it saves no reading, and a join gains from the table's order");
     return true;
   });

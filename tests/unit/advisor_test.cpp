@@ -8,6 +8,8 @@
 namespace mirrorlake::advisor {
 namespace {
 
+using Tasks = decltype(Selection::tasks);
+
 constexpr double kMegabyte = 1e6;
 constexpr double kDear = 100 * kBlockOverhead;
 
@@ -25,22 +27,24 @@ TEST(Selection, TakesTheMostGainForEachByteWithinTheBudget) {
   const Problem problem = ProblemOf({1, 1, 5});
   const std::vector<Option> options = {
       {10 * kMegabyte, 0, {{0, 0}}}, {30 * kMegabyte, 0, {{1, 0}}}, {60 * kMegabyte, 0, {{2, 0}}}};
-  EXPECT_EQ(Select(problem, options, 75 * kMegabyte), (Selection{{0, {0}}, {2, {2}}}));
-  EXPECT_EQ(Select(problem, options, 45 * kMegabyte), (Selection{{0, {0}}, {1, {1}}}));
-  EXPECT_TRUE(Select(problem, options, kMegabyte).empty());
+  EXPECT_EQ(Select(problem, options, 75 * kMegabyte).tasks, (Tasks{{0, {0}}, {2, {2}}}));
+  EXPECT_EQ(Select(problem, options, 45 * kMegabyte).tasks, (Tasks{{0, {0}}, {1, {1}}}));
+  EXPECT_TRUE(Select(problem, options, kMegabyte).tasks.empty());
+  EXPECT_TRUE(Select(problem, options, 75 * kMegabyte).is_short_of_room);
+  EXPECT_FALSE(Select(problem, options, 1000 * kMegabyte).is_short_of_room);
 }
 
 TEST(Selection, GivesBackWhatALaterChoiceMakesNeedless) {
   const std::vector<Option> options = {{kMegabyte, 0, {{0, 0}}}, {20 * kMegabyte, 0, {{0, 0}, {1, 0}}}};
-  EXPECT_EQ(Select(ProblemOf({1, 1}), options, 100 * kMegabyte), (Selection{{1, {0, 1}}}));
+  EXPECT_EQ(Select(ProblemOf({1, 1}), options, 100 * kMegabyte).tasks, (Tasks{{1, {0, 1}}}));
 }
 
 TEST(Selection, PassesOverAGainThatIsSmallOrUnnoticedOrEatenByRefreshes) {
   Problem problem = ProblemOf({1});
-  EXPECT_TRUE(Select(problem, {{kMegabyte, 0, {{0, 0.6 * kDear}}}}, 100 * kMegabyte).empty());
-  EXPECT_TRUE(Select(problem, {{kMegabyte, 2 * kDear, {{0, 0}}}}, 100 * kMegabyte).empty());
+  EXPECT_TRUE(Select(problem, {{kMegabyte, 0, {{0, 0.6 * kDear}}}}, 100 * kMegabyte).tasks.empty());
+  EXPECT_TRUE(Select(problem, {{kMegabyte, 2 * kDear, {{0, 0}}}}, 100 * kMegabyte).tasks.empty());
   problem.queries[0].cost = 100 * kDear;
-  EXPECT_TRUE(Select(problem, {{kMegabyte, 0, {{0, 0}}}}, 100 * kMegabyte).empty());
+  EXPECT_TRUE(Select(problem, {{kMegabyte, 0, {{0, 0}}}}, 100 * kMegabyte).tasks.empty());
 }
 
 TEST(Sample, EstimatesTheGroupsOfATableFromAHundredthOfItsRows) {

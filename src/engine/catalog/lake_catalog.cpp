@@ -228,7 +228,9 @@ class LakeCatalog final : public Catalog {
   }
 
   WriteTarget NewMaterialization(const CreateTableInfo& info, MaterializationBuild& build) {
-    const TablePtr table = LakeTable::Plan(info, build.definition.layout, lake_.ReflectionsFolder(), build.staged);
+    // Reflections compete for a budget, and are mostly read from the cache.
+    const TablePtr table = LakeTable::Plan(info, build.definition.layout, lake_.ReflectionsFolder(), build.staged,
+                                           {.properties = {{iceberg::kCodecProperty, "zstd"}}});
     const auto record = [this, &build, table](ClientContext&, RowChanges rows) {
       rows.inputs = build.inputs;
       build.result.id = table->iceberg().metadata().uuid;

@@ -109,7 +109,7 @@ TablePtr SchemaEntry::PlanTable(ClientContext& context, const CreateTableInfo& i
       throw CatalogException("Source %s needs the option warehouse, which says where new tables go", source_);
   }
   return LakeTable::Plan(info, CurrentStatement(context).layout, folder, LakeTransaction::Of(context).staged(),
-                         !source_.empty());
+                         {.is_foreign = !source_.empty()});
 }
 
 optional_ptr<CatalogEntry> SchemaEntry::FindSystemTable(ClientContext& context, const VersionedName& table) {

@@ -103,8 +103,8 @@ void LakeTable::SetShape() {
 }
 
 TablePtr LakeTable::Plan(const CreateTableInfo& info, const catalog::Layout& layout, const Path& parent,
-                         StagedFiles& staged, bool is_foreign) {
-  iceberg::TableMetadata metadata{.schema = {.columns = FieldsOf(info)}, .is_foreign = is_foreign};
+                         StagedFiles& staged, iceberg::TableMetadata metadata) {
+  metadata.schema.columns = FieldsOf(info);
   metadata.last_column_id = iceberg::AssignFieldIds(metadata.schema.columns);
   for (const ColumnDefinition& column : info.columns.Logical()) {
     const iceberg::Field& field = metadata.schema.columns[column.Logical().index];

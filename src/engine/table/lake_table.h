@@ -23,9 +23,10 @@ struct RowChanges {
 class LakeTable {
  public:
   explicit LakeTable(std::shared_ptr<const iceberg::Table> table);
-  /// A new table under `parent`, which has no file until the first `With`. Checks the columns and the layout.
+  /// A new table under `parent`, which has no file until the first `With`. It checks the columns and the layout,
+  /// and adds them to `metadata`.
   static TablePtr Plan(const CreateTableInfo& info, const catalog::Layout& layout, const Path& parent,
-                       StagedFiles& staged, bool is_foreign = false);
+                       StagedFiles& staged, iceberg::TableMetadata metadata);
   static TablePtr StandIn(const ForeignOutline& outline, std::shared_ptr<const ForeignTable> foreign);
   /// Writes the next version.
   TablePtr With(const RowChanges& changes, StagedFiles& staged) const;

@@ -34,18 +34,26 @@ ChildFieldIDs FieldIdsOf(const std::vector<iceberg::Field>& fields) {
   return ids;
 }
 
+/// Snappy decodes faster, and Zstandard takes less room.
+duckdb_parquet::CompressionCodec::type CodecOf(const iceberg::Properties& properties) {
+  const auto codec = properties.find(iceberg::kCodecProperty);
+  return codec != properties.end() && codec->second == "zstd" ? duckdb_parquet::CompressionCodec::ZSTD
+                                                              : duckdb_parquet::CompressionCodec::SNAPPY;
+}
+
 }  // namespace
 
-/// Snappy and the first version's encodings: every reader knows them, and they decode fastest.
+/// The first version's encodings: every reader knows them, and they decode fastest.
 ParquetSink::ParquetSink(ClientContext& context, const LakeTable& table, FileWriter* file, Dictionaries dictionaries)
     : file_(file) {
   constexpr idx_t kLargestDictionaryPage = idx_t{1} << 30U;
   const optional_idx dictionary_entries = dictionaries == Dictionaries::kNever ? optional_idx(0) : optional_idx();
   duckdb::FileSystem& files = *this;
-  writer_ = std::make_unique<ParquetWriter>(
-      context, files, "a data file", table.StoredTypes(), table.Names(), duckdb_parquet::CompressionCodec::SNAPPY,
-      FieldIdsOf(table.fields()), ShreddingType(), vector<pair<string, string>>(), nullptr, dictionary_entries,
-      kLargestDictionaryPage, /*enable_bloom_filters=*/false, 0.0, 0, ParquetVersion::V1, GeoParquetVersion::V1);
+  writer_ = std::make_unique<ParquetWriter>(context, files, "a data file", table.StoredTypes(), table.Names(),
+                                            CodecOf(table.iceberg().metadata().properties), FieldIdsOf(table.fields()),
+                                            ShreddingType(), vector<pair<string, string>>(), nullptr,
+                                            dictionary_entries, kLargestDictionaryPage, /*enable_bloom_filters=*/false,
+                                            0.0, /*compression_level=*/1, ParquetVersion::V1, GeoParquetVersion::V1);
   writer_->InitializeSchemaElements();
   // Iceberg's `int` has no annotation. With DuckDB's, Spark cannot read the column once it is widened.
   for (duckdb_parquet::SchemaElement& column : FooterOf(*writer_).schema) {
