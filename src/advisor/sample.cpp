@@ -17,10 +17,10 @@ constexpr int kFiltersPerSubject = 2;
 /// Of a filter whose constant is not known.
 constexpr double kUsualShare = 0.1;
 
-// What Parquet makes of a value, as measured on TPC-H and the flights data.
+// What Parquet with Zstandard makes of a value, as measured on TPC-H and TPC-DS.
 constexpr double kUsualBlockRows = 30'000;
-constexpr double kTextCompression = 0.55;
-constexpr double kBytesPerBit = 0.24;
+constexpr double kTextCompression = 0.42;
+constexpr double kBytesPerBit = 0.18;
 constexpr double kBytesPerCount = 0.4;
 constexpr double kBytesPerState = 24;
 constexpr double kBytesPerFile = 1'200;
