@@ -17,6 +17,7 @@ dependencies:
   - cpp-httplib=0.43.2
   - libsodium=1.0.22
   - libcurl=8
+  - libpq
   - sqlitecpp=3.3.3
   - nlohmann_json=3.12.0
   - cli11=2.7.2

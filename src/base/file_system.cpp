@@ -49,20 +49,54 @@ class LocalWriter final : public FileWriter {
   std::size_t unflushed_ = 0;
 };
 
+class LocalReader final : public FileReader {
+ public:
+  explicit LocalReader(const Path& path) : file_(path, O_RDONLY) {}
+
+  std::int64_t size() const override {
+    struct stat status{};
+    if (::fstat(file_.descriptor(), &status) != 0) FailOn(file_.path(), "read");
+    return status.st_size;
+  }
+
+  void Read(std::int64_t offset, std::span<char> bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = ::pread(file_.descriptor(), bytes.data(), bytes.size(), offset);
+      if (count == 0) Fail(ErrorKind::kIo, "Cannot read {}: it has only {} bytes", file_.path().string(), offset);
+      if (count < 0 && errno != EINTR) FailOn(file_.path(), "read");
+      if (count < 0) continue;
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+      offset += count;
+    }
+  }
+
+ private:
+  OpenFile file_;
+};
+
 class Local final : public FileSystem {
  public:
-  std::string Read(const Path& path) override {
-    const OpenFile file(path, O_RDONLY);
-    struct stat status{};
-    if (::fstat(file.descriptor(), &status) != 0) FailOn(path, "read");
-    std::string bytes(static_cast<std::size_t>(status.st_size), '\0');
-    for (std::size_t done = 0; done < bytes.size();) {
-      const ssize_t count = ::read(file.descriptor(), &bytes[done], bytes.size() - done);
-      if (count < 0 && errno != EINTR) FailOn(path, "read");
-      if (count == 0) bytes.resize(done);
-      if (count > 0) done += static_cast<std::size_t>(count);
+  std::unique_ptr<FileReader> Open(const Path& path) override { return std::make_unique<LocalReader>(path); }
+
+  bool IsGone(const Path& path) override {
+    std::error_code unknown;
+    return !std::filesystem::exists(path, unknown) && !unknown;
+  }
+
+  std::vector<Entry> List(const Path& folder) override {
+    namespace fs = std::filesystem;
+    std::vector<Entry> entries;
+    std::error_code gone;
+    if (fs::canonical(folder, gone) != folder) return entries;
+    // Not by the library's recursion, which stops for good at a folder that another process has just removed.
+    for (auto each = fs::directory_iterator(folder, gone); each != fs::directory_iterator(); each.increment(gone)) {
+      const fs::file_type type = each->symlink_status(gone).type();
+      if (type == fs::file_type::directory) entries.append_range(List(each->path()));
+      if (type != fs::file_type::regular) continue;
+      const auto bytes = static_cast<std::int64_t>(each->file_size(gone));
+      if (!gone) entries.push_back({each->path(), bytes});
     }
-    return bytes;
+    return entries;
   }
 
   std::unique_ptr<FileWriter> Create(const Path& path) override {
@@ -70,9 +104,9 @@ class Local final : public FileSystem {
     return std::make_unique<LocalWriter>(path);
   }
 
-  void Discard(const Path& path) noexcept override {
-    std::error_code ignored;
-    std::filesystem::remove(path, ignored);
+  void Remove(const Path& path) override {
+    if (std::error_code gone; std::filesystem::is_symlink(path, gone)) return;
+    if (::remove(path.c_str()) != 0 && errno != ENOENT) FailOn(path, "remove");
   }
 };
 
@@ -91,6 +125,18 @@ Path PathOf(std::string_view uri) {
     if (uri.starts_with(scheme)) return uri.substr(scheme.size());
   }
   return uri;
+}
+
+std::string FileSystem::Read(const Path& path) {
+  const std::unique_ptr<FileReader> file = Open(path);
+  std::string bytes(static_cast<std::size_t>(file->size()), '\0');
+  file->Read(0, bytes);
+  return bytes;
+}
+
+void FileSystem::Discard(const Path& path) noexcept try {
+  Remove(path);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
 }
 
 void FileSystem::Write(const Path& path, std::string_view bytes) {

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mirrorlake {
 
@@ -25,19 +27,46 @@ class FileWriter {
   virtual void Finish() = 0;
 };
 
+/// A file of which parts are read, by one thread at a time.
+class FileReader {
+ public:
+  virtual ~FileReader() = default;
+  virtual std::int64_t size() const = 0;
+  /// Fills all of `bytes`.
+  virtual void Read(std::int64_t offset, std::span<char> bytes) = 0;
+};
+
 /// Every table file is written through this interface. Thread-safe. Failures are `kIo` errors that name the file.
 class FileSystem {
  public:
+  struct Entry {
+    Path path;
+    std::int64_t bytes = 0;
+  };
+
   virtual ~FileSystem() = default;
-  virtual std::string Read(const Path& path) = 0;
+  virtual std::string Read(const Path& path);
+  virtual std::unique_ptr<FileReader> Open(const Path& path) = 0;
+  /// False if there is no telling.
+  virtual bool IsGone(const Path& path) = 0;
+  /// The files at any depth. A link may lead to another lake, so none is followed.
+  virtual std::vector<Entry> List(const Path& folder) = 0;
   /// Fails if the file exists, as files are immutable. Makes missing folders, durably.
   virtual std::unique_ptr<FileWriter> Create(const Path& path) = 0;
-  /// Removes a file or an empty folder if it can: what stays behind is only waste.
-  virtual void Discard(const Path& path) noexcept = 0;
+  /// A file or an empty folder, unless it is gone. A link is never ours, and stays.
+  virtual void Remove(const Path& path) = 0;
 
   void Write(const Path& path, std::string_view bytes);
+  /// Removes it if it can: what stays behind is only waste.
+  void Discard(const Path& path) noexcept;
 };
 
 FileSystem& LocalFileSystem();
+
+/// Where a lake keeps the files of its tables and reflections.
+struct Storage {
+  Path root;
+  FileSystem& files;
+};
 
 }  // namespace mirrorlake

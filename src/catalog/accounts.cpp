@@ -1,23 +1,31 @@
 #include "catalog/accounts.h"
 
 #include <sodium.h>
-#include <sys/stat.h>
 
 #include <array>
 
-#include "catalog/sqlite.h"
+#include "base/error.h"
+#include "base/ids.h"
+#include "base/text.h"
 
 namespace mirrorlake::catalog {
 namespace {
 
-constexpr const char* kUsersSchema =
-    "CREATE TABLE users (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL) WITHOUT ROWID";
 constexpr std::size_t kShortestPassword = 8;
 constexpr std::size_t kLongestPassword = 1024;
 
 void StartSodium() {
   if (sodium_init() < 0) Fail(ErrorKind::kInternal, "libsodium cannot start");
 }
+
+std::string HashToken(std::string_view token) {
+  std::string hash(crypto_hash_sha256_BYTES, '\0');
+  crypto_hash_sha256(reinterpret_cast<unsigned char*>(hash.data()),
+                     reinterpret_cast<const unsigned char*>(token.data()), token.size());
+  return ToHex(hash);
+}
+
+User UserIn(const Row& row) { return {row.Text(0), RoleNamed(row.Text(1))}; }
 
 }  // namespace
 
@@ -32,37 +40,24 @@ std::string HashPassword(std::string_view password) {
   return hash.data();
 }
 
-Accounts::Accounts(Path path) : path_(std::move(path)) {}
-
-Accounts::~Accounts() = default;
-
-SqliteFile* Accounts::Open(bool creates) {
-  const std::scoped_lock lock(mutex_);
-  if (std::error_code unknown; !file_ && (creates || std::filesystem::exists(path_, unknown))) {
-    // SQLite gives its side files the same mode.
-    ::mknod(path_.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
-    file_ = std::make_unique<SqliteFile>(path_, kUsersSchema);
-  }
-  return file_.get();
+Schema Accounts::Tables() {
+  return {.name = "users",
+          .tables = "CREATE TABLE users (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL) WITHOUT ROWID",
+          .is_private = true,
+          .later_tables = R"sql(
+            CREATE TABLE IF NOT EXISTS tokens (hash TEXT PRIMARY KEY, name TEXT NOT NULL, expires_ms INTEGER NOT NULL,
+                                               server TEXT NOT NULL) WITHOUT ROWID)sql"};
 }
 
 std::vector<Account> Accounts::Select(const char* condition, const auto&... parameters) {
-  SqliteFile* file = Open(/*creates=*/false);
-  if (file == nullptr) return {};
-  const auto read = [](SQLite::Statement& row) {
-    return Account{{row.getColumn(0), RoleNamed(row.getColumn(1).getString())}, row.getColumn(2)};
-  };
-  return file->Use([&](SQLite::Database& database) {
-    return Query(database, read, std::string("SELECT name, role, hash FROM users ") + condition, parameters...);
-  });
+  if (!database_->Exists()) return {};
+  const auto read = [](const Row& row) { return Account{UserIn(row), row.Text(2)}; };
+  return database_->Query(read, std::string("SELECT name, role, hash FROM users ") + condition, parameters...);
 }
 
 std::vector<Account> Accounts::List() { return Select("ORDER BY name"); }
 
-std::optional<Account> Accounts::Find(const std::string& name) {
-  std::vector<Account> found = Select("WHERE name = ?", name);
-  return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
-}
+std::optional<Account> Accounts::Find(const std::string& name) { return OnlyOne(Select("WHERE name = $1", name)); }
 
 std::optional<Account> Accounts::Verify(const std::string& name, std::string_view password) {
   static const std::string kHashForNobody = HashPassword(std::string(kShortestPassword, ' '));
@@ -72,24 +67,54 @@ std::optional<Account> Accounts::Verify(const std::string& name, std::string_vie
 }
 
 bool Accounts::Add(const Account& account) {
-  return Open(/*creates=*/true)->Change([&](SQLite::Database& database) {
-    return Execute(database, "INSERT OR IGNORE INTO users VALUES (?, ?, ?)", account.user.name,
-                   std::string(NameOf(account.user.role)), account.hash) > 0;
-  });
+  return database_->Execute("INSERT INTO users VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", account.user.name,
+                            NameOf(account.user.role), account.hash) > 0;
 }
 
 bool Accounts::Change(const std::string& name, const std::optional<std::string>& hash, std::optional<Role> role) {
   static constexpr const char* kUpdate =
-      "UPDATE users SET hash = coalesce(nullif(?, ''), hash), role = coalesce(nullif(?, ''), role) WHERE name = ?";
-  return Open(/*creates=*/true)->Change([&](SQLite::Database& database) {
-    return Execute(database, kUpdate, hash.value_or(""), std::string(role ? NameOf(*role) : ""), name) > 0;
+      "UPDATE users SET hash = coalesce(nullif($1, ''), hash), role = coalesce(nullif($2, ''), role) WHERE name = $3";
+  const std::string_view role_name = role ? NameOf(*role) : "";
+  return database_->Change([&](Sql& sql) {
+    if (hash || sql.Query(FirstText, "SELECT name FROM users WHERE name = $1 AND role = $2", name, role_name).empty())
+      sql.Execute("DELETE FROM tokens WHERE name = $1", name);
+    return sql.Execute(kUpdate, hash.value_or(""), role_name, name) > 0;
   });
 }
 
 bool Accounts::Drop(const std::string& name) {
-  return Open(/*creates=*/true)->Change([&](SQLite::Database& database) {
-    return Execute(database, "DELETE FROM users WHERE name = ?", name) > 0;
+  return database_->Change([&](Sql& sql) {
+    sql.Execute("DELETE FROM tokens WHERE name = $1", name);
+    return sql.Execute("DELETE FROM users WHERE name = $1", name) > 0;
   });
+}
+
+void Accounts::AddToken(std::string_view token, const Account& account, std::int64_t expires_ms) {
+  database_->Change([&](Sql& sql) {
+    sql.Execute(
+        "DELETE FROM tokens WHERE expires_ms <= $1 OR (name = $2 AND hash NOT IN"
+        " (SELECT hash FROM tokens WHERE name = $2 ORDER BY expires_ms DESC LIMIT $3))",
+        NowMillis(), account.user.name, kTokensPerUser - 1);
+    sql.Execute("INSERT INTO tokens SELECT $1, name, $2, '' FROM users WHERE name = $3 AND role = $4 AND hash = $5",
+                HashToken(token), expires_ms, account.user.name, NameOf(account.user.role), account.hash);
+  });
+}
+
+std::optional<Grant> Accounts::FindToken(std::string_view token) {
+  const auto read = [](const Row& row) { return Grant{UserIn(row), row.Integer(2), row.Text(3)}; };
+  return OnlyOne(database_->Query(read,
+                                  "SELECT name, role, expires_ms, server FROM tokens JOIN users USING (name)"
+                                  " WHERE tokens.hash = $1 AND expires_ms > $2",
+                                  HashToken(token), NowMillis()));
+}
+
+bool Accounts::ClaimToken(std::string_view token, const std::string& server) {
+  return database_->Execute("UPDATE tokens SET server = $1 WHERE hash = $2 AND server IN ('', $1)", server,
+                            HashToken(token)) > 0;
+}
+
+void Accounts::DropToken(std::string_view token) {
+  database_->Execute("DELETE FROM tokens WHERE hash = $1", HashToken(token));
 }
 
 }  // namespace mirrorlake::catalog

@@ -1,34 +1,32 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <vector>
-
-#include "base/file_system.h"
+#include "catalog/database.h"
 #include "catalog/user.h"
 
 namespace mirrorlake::catalog {
 
-class SqliteFile;
-
 struct Account {
   User user;
   std::string hash;  ///< Of the password, by Argon2id. Its salt makes it differ after every change.
+};
 
-  bool operator==(const Account&) const = default;
+/// What a token stands for.
+struct Grant {
+  User user;
+  std::int64_t expires_ms = 0;
+  std::string server;  ///< The one that keeps a session for it, if any does.
 };
 
 /// Fails if the password is too short or too long.
 std::string HashPassword(std::string_view password);
 
-/// The server's users, in a file that only its owner can read. It is made with the first of them. Thread-safe.
+/// The servers' users and their tokens. Of passwords and tokens, it keeps only hashes. Thread-safe.
 class Accounts {
  public:
-  explicit Accounts(Path path);
-  Accounts(const Accounts&) = delete;
-  Accounts& operator=(const Accounts&) = delete;
-  ~Accounts();
+  static constexpr std::int64_t kTokensPerUser = 1000;
+  static Schema Tables();
+
+  explicit Accounts(std::shared_ptr<Database> database) : database_(std::move(database)) {}
 
   /// By name.
   std::vector<Account> List();
@@ -38,18 +36,22 @@ class Accounts {
 
   /// False if the name is taken.
   bool Add(const Account& account);
-  // These are false if there is no such user.
+  // These end the user's tokens. They are false if there is no such user.
   bool Change(const std::string& name, const std::optional<std::string>& hash, std::optional<Role> role);
   bool Drop(const std::string& name);
 
+  /// It adds none if the account has changed meanwhile. The user's oldest make room for it.
+  void AddToken(std::string_view token, const Account& account, std::int64_t expires_ms);
+  /// Nothing if it has expired.
+  std::optional<Grant> FindToken(std::string_view token);
+  /// False if it has ended, or another server has it.
+  bool ClaimToken(std::string_view token, const std::string& server);
+  void DropToken(std::string_view token);
+
  private:
-  /// Null if it does not exist, and is not to be made.
-  SqliteFile* Open(bool creates);
   std::vector<Account> Select(const char* condition, const auto&... parameters);
 
-  Path path_;
-  std::mutex mutex_;
-  std::unique_ptr<SqliteFile> file_;
+  std::shared_ptr<Database> database_;
 };
 
 }  // namespace mirrorlake::catalog

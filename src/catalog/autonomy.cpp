@@ -1,77 +1,51 @@
 #include "catalog/autonomy.h"
 
-#include "catalog/sqlite.h"
-
 namespace mirrorlake::catalog {
-namespace {
 
-constexpr const char* kAutonomySchema = R"sql(
-  CREATE TABLE setting (id INTEGER PRIMARY KEY, is_on INTEGER, budget_bytes INTEGER, window_ms INTEGER,
-                        last_round_ms INTEGER);
-  CREATE TABLE decisions (position INTEGER PRIMARY KEY, time_ms INTEGER, reference TEXT, reflection TEXT, action TEXT,
-                          reason TEXT, shapes TEXT);
-)sql";
-
-}  // namespace
-
-Autonomy::Autonomy(Path path) : path_(std::move(path)) {}
-
-Autonomy::~Autonomy() = default;
-
-SqliteFile* Autonomy::Open(bool creates) {
-  const std::scoped_lock lock(mutex_);
-  if (std::error_code unknown; !file_ && (creates || std::filesystem::exists(path_, unknown)))
-    file_ = std::make_unique<SqliteFile>(path_, kAutonomySchema);
-  return file_.get();
+Schema Autonomy::Tables() {
+  return {.name = "autonomy", .tables = R"sql(
+    CREATE TABLE setting (id INTEGER PRIMARY KEY, is_on INTEGER, budget_bytes INTEGER, window_ms INTEGER,
+                          last_round_ms INTEGER);
+    CREATE TABLE decisions (position INTEGER PRIMARY KEY, time_ms INTEGER, reference TEXT, reflection TEXT, action TEXT,
+                            reason TEXT, shapes TEXT))sql"};
 }
 
 Autonomy::Setting Autonomy::Get() {
-  SqliteFile* file = Open(/*creates=*/false);
-  if (file == nullptr) return {};
-  const auto read = [](SQLite::Statement& row) {
-    return Setting{row.getColumn(0).getInt() != 0,
-                   row.isColumnNull(1) ? std::nullopt : std::optional(row.getColumn(1).getInt64()),
-                   row.getColumn(2).getInt64(), row.getColumn(3).getInt64()};
+  if (!database_->Exists()) return {};
+  const auto read = [](const Row& row) {
+    return Setting{row.Integer(0) != 0, row.IsNull(1) ? std::nullopt : std::optional(row.Integer(1)), row.Integer(2),
+                   row.Integer(3)};
   };
-  const std::vector<Setting> settings = file->Use([&](SQLite::Database& database) {
-    return Query(database, read, "SELECT is_on, budget_bytes, window_ms, last_round_ms FROM setting");
-  });
-  return settings.empty() ? Setting() : settings.front();
+  return OnlyOne(database_->Query(read, "SELECT is_on, budget_bytes, window_ms, last_round_ms FROM setting"))
+      .value_or(Setting());
 }
 
 void Autonomy::Set(const Setting& setting) {
-  Open(/*creates=*/true)->Change([&](SQLite::Database& database) {
-    return Execute(database, "INSERT OR REPLACE INTO setting VALUES (1, ?, nullif(?, -1), ?, ?)", setting.is_on ? 1 : 0,
-                   setting.budget_bytes.value_or(-1), setting.window_ms, setting.last_round_ms);
+  database_->Change([&](Sql& sql) {
+    sql.Execute("DELETE FROM setting");
+    sql.Execute("INSERT INTO setting VALUES (1, $1, nullif($2, -1), $3, $4)", setting.is_on ? 1 : 0,
+                setting.budget_bytes.value_or(-1), setting.window_ms, setting.last_round_ms);
   });
 }
 
-void Autonomy::NoteRound(std::int64_t time_ms) {
-  Open(/*creates=*/true)->Change([&](SQLite::Database& database) {
-    return Execute(database, "UPDATE setting SET last_round_ms = ?", time_ms);
-  });
-}
+void Autonomy::NoteRound(std::int64_t time_ms) { database_->Execute("UPDATE setting SET last_round_ms = $1", time_ms); }
 
 void Autonomy::Add(const Decision& decision) {
-  Open(/*creates=*/true)->Change([&](SQLite::Database& database) {
-    Execute(database, "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?)", decision.time_ms, decision.reference,
-            decision.reflection, decision.action, decision.reason, decision.shapes);
-    return Execute(database, "DELETE FROM decisions WHERE position <= ?",
-                   database.getLastInsertRowid() - kDecisionsKept);
+  database_->Change([&](Sql& sql) {
+    const std::int64_t position = sql.LastPosition("decisions") + 1;
+    sql.Execute("INSERT INTO decisions VALUES ($1, $2, $3, $4, $5, $6, $7)", position, decision.time_ms,
+                decision.reference, decision.reflection, decision.action, decision.reason, decision.shapes);
+    sql.Execute("DELETE FROM decisions WHERE position <= $1", position - kDecisionsKept);
   });
 }
 
 std::vector<Autonomy::Decision> Autonomy::Decisions() {
-  SqliteFile* file = Open(/*creates=*/false);
-  if (file == nullptr) return {};
-  const auto read = [](SQLite::Statement& row) {
-    return Decision{row.getColumn(0).getInt64(),  row.getColumn(1).getString(), row.getColumn(2).getString(),
-                    row.getColumn(3).getString(), row.getColumn(4).getString(), row.getColumn(5).getString()};
+  if (!database_->Exists()) return {};
+  const auto read = [](const Row& row) {
+    return Decision{row.Integer(0), row.Text(1), row.Text(2), row.Text(3), row.Text(4), row.Text(5)};
   };
-  return file->Use([&](SQLite::Database& database) {
-    return Query(database, read,
-                 "SELECT time_ms, reference, reflection, action, reason, shapes FROM decisions ORDER BY position");
-  });
+  return database_->Query(
+      read, "SELECT time_ms, reference, reflection, action, reason, shapes FROM decisions ORDER BY position");
 }
 
 }  // namespace mirrorlake::catalog

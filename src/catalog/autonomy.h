@@ -1,16 +1,8 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "base/file_system.h"
+#include "catalog/database.h"
 
 namespace mirrorlake::catalog {
-
-class SqliteFile;
 
 /// Whether the lake looks after reflections by itself, and what it has decided so far. Thread-safe.
 class Autonomy {
@@ -34,10 +26,9 @@ class Autonomy {
     std::string shapes;  ///< The digests of those that the reflection was made for, with spaces between them.
   };
 
-  explicit Autonomy(Path path);
-  Autonomy(const Autonomy&) = delete;
-  Autonomy& operator=(const Autonomy&) = delete;
-  ~Autonomy();
+  static Schema Tables();
+
+  explicit Autonomy(std::shared_ptr<Database> database) : database_(std::move(database)) {}
 
   Setting Get();
   void Set(const Setting& setting);
@@ -47,12 +38,7 @@ class Autonomy {
   std::vector<Decision> Decisions();
 
  private:
-  /// Null if there is no file, and none is to be made.
-  SqliteFile* Open(bool creates);
-
-  Path path_;
-  std::mutex mutex_;
-  std::unique_ptr<SqliteFile> file_;
+  std::shared_ptr<Database> database_;
 };
 
 }  // namespace mirrorlake::catalog

@@ -3,39 +3,68 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/error.h"
 #include "base/ids.h"
 #include "base/text.h"
 #include "catalog/records.h"
-#include "catalog/sqlite.h"
 
 namespace mirrorlake::catalog {
 namespace {
 
-constexpr const char* kJobsSchema = R"sql(
-  CREATE TABLE jobs (position INTEGER PRIMARY KEY, body TEXT NOT NULL);
-  CREATE TABLE uses (day TEXT, reflection TEXT, considered INTEGER, matched INTEGER, accelerated INTEGER,
-                     PRIMARY KEY (day, reflection)) WITHOUT ROWID;
-)sql";
-constexpr const char* kProfilesSchema =
-    "CREATE TABLE IF NOT EXISTS profiles (position INTEGER PRIMARY KEY, body TEXT NOT NULL)";
 constexpr const char* kAddUse = R"sql(
-  INSERT INTO uses VALUES (date(), ?1, ?2, ?3, ?4)
-  ON CONFLICT DO UPDATE SET considered = considered + ?2, matched = matched + ?3, accelerated = accelerated + ?4
+  INSERT INTO uses VALUES ($1, $2, $3, $4, $5) ON CONFLICT (day, reflection)
+  DO UPDATE SET considered = uses.considered + $3, matched = uses.matched + $4, accelerated = uses.accelerated + $5
 )sql";
+constexpr int kDaysOfUses = 30;
+constexpr std::int64_t kJobsPerPage = 500;
 constexpr std::chrono::milliseconds kBatchTime{250};
 
-/// Texts that the stored form of each job that passes has. They spare decoding most others.
-std::vector<std::string> SignsOf(const JobFilter& filter) {
-  const auto sign = [](const std::string& text) {
-    const auto is_escaped = [](unsigned char each) { return each < ' ' || each == '"' || each == '\\' || each > '~'; };
-    return Lowercase({text.begin(), std::ranges::find_if(text, is_escaped)});
+/// The pattern for a stored job that has this text, after the JSON `before` it.
+std::string Containing(std::string_view text, std::string_view before = "") {
+  constexpr std::size_t kLongest = 200;
+  const auto is_special = [](char each) {
+    return each < ' ' || each > '~' || std::string_view(R"("\%)").contains(each);
   };
-  return {sign(filter.text),
-          sign(filter.status),
-          sign(filter.query_type),
-          sign(filter.chosen_id.empty() ? filter.refreshed_id : filter.chosen_id),
-          filter.user ? R"("user":")" + sign(*filter.user) : "",
-          filter.is_accelerated == true ? R"("reflections":[")" : ""};
+  text = text.substr(0, kLongest);
+  return std::format("%{}{}%", before, Lowercase({text.begin(), std::ranges::find_if(text, is_special)}));
+}
+
+/// Each job that passes fits them all. They spare decoding most others.
+std::vector<std::string> PatternsOf(const JobFilter& filter) {
+  std::vector<std::string> patterns = {Containing(filter.text), Containing(filter.status),
+                                       Containing(filter.query_type),
+                                       Containing(filter.chosen_id.empty() ? filter.refreshed_id : filter.chosen_id)};
+  if (filter.user) patterns.push_back(Containing(*filter.user, R"("user":")"));
+  if (filter.is_accelerated == true) patterns.push_back(Containing("", R"("reflections":[")"));
+  std::erase(patterns, "%%");
+  return patterns;
+}
+
+/// Visits the jobs that fit the patterns, with their positions, latest first, while `visit` returns true.
+void VisitJobs(Database& database, const std::vector<std::string>& patterns, const auto& visit) {
+  std::vector<Sql::Parameter> parameters = {INT64_MAX, kJobsPerPage};
+  std::string query = "SELECT position, body FROM jobs WHERE position < $1";
+  for (const std::string& pattern : patterns) {
+    parameters.emplace_back(pattern);
+    query += std::format(" AND lower(body) LIKE ${}", parameters.size());
+  }
+  query += " ORDER BY position DESC LIMIT $2";
+  for (std::int64_t found = kJobsPerPage; found == kJobsPerPage;) {
+    std::vector<std::pair<std::int64_t, std::string>> page;
+    database.Use([&](Sql& sql) {
+      sql.Run(query, parameters, [&](const Row& row) { page.emplace_back(row.Integer(0), row.Text(1)); });
+    });
+    for (const auto& [position, body] : page) {
+      if (!visit(position, Decode<Job>(body))) return;
+      parameters[0] = position;
+    }
+    found = std::ssize(page);
+  }
+}
+
+std::string DayOf(int days_ago) {
+  using namespace std::chrono;
+  return std::format("{:%F}", floor<days>(system_clock::now()) - days(days_ago));
 }
 
 }  // namespace
@@ -55,8 +84,18 @@ bool JobFilter::Passes(const Job& job) const {
          Lowercase(job.query).find(Lowercase(text)) != std::string::npos;
 }
 
-JobLog::JobLog(Path path)
-    : path_(std::move(path)), writer_([this](const std::stop_token& stop) { WriteBehind(stop); }) {}
+Schema JobLog::Tables() {
+  return {.name = "jobs",
+          .tables = R"sql(
+            CREATE TABLE jobs (position INTEGER PRIMARY KEY, body TEXT NOT NULL);
+            CREATE TABLE uses (day TEXT, reflection TEXT, considered INTEGER, matched INTEGER, accelerated INTEGER,
+                               PRIMARY KEY (day, reflection)) WITHOUT ROWID)sql",
+          .durability = Schema::Durability::kLatestMayBeLost,
+          .later_tables = "CREATE TABLE IF NOT EXISTS profiles (position INTEGER PRIMARY KEY, body TEXT NOT NULL)"};
+}
+
+JobLog::JobLog(std::shared_ptr<Database> database)
+    : database_(std::move(database)), writer_([this](const std::stop_token& stop) { WriteBehind(stop); }) {}
 
 JobLog::~JobLog() = default;
 
@@ -80,20 +119,11 @@ std::vector<Job> JobLog::Search(const JobFilter& filter, std::size_t most) {
   jobs.resize(std::min(jobs.size(), most));
   if (filter.status == "RUNNING") return jobs;
   const auto running = std::ssize(jobs);
-  const std::scoped_lock lock(file_mutex_);
   WritePending();
-  file_->Use([&](SQLite::Database& database) {
-    std::vector<std::string> signs = SignsOf(filter);
-    std::erase(signs, "");
-    const std::string conditions = Join(signs, "", [](const auto&) { return " AND instr(lower(body), ?)"; });
-    SQLite::Statement query(database,
-                            std::format("SELECT body FROM jobs WHERE true{} ORDER BY position DESC", conditions));
-    for (int position = 0; const std::string& sign : signs) query.bind(++position, sign);
-    while (jobs.size() < most && query.executeStep()) {
-      Job job = Decode<Job>(query.getColumn(0).getString());
-      const bool has_just_ended = std::ranges::count(jobs.begin(), jobs.begin() + running, job.id, &Job::id) > 0;
-      if (filter.Passes(job) && !has_just_ended) jobs.push_back(std::move(job));
-    }
+  VisitJobs(*database_, PatternsOf(filter), [&](std::int64_t, Job job) {
+    const bool has_just_ended = std::ranges::count(jobs.begin(), jobs.begin() + running, job.id, &Job::id) > 0;
+    if (jobs.size() < most && filter.Passes(job) && !has_just_ended) jobs.push_back(std::move(job));
+    return jobs.size() < most;
   });
   return jobs;
 }
@@ -102,20 +132,17 @@ std::optional<Job> JobLog::Find(const std::string& id) {
   for (Job& job : Running()) {
     if (job.id == id) return std::move(job);
   }
-  const std::scoped_lock lock(file_mutex_);
   WritePending();
-  const auto read = [](SQLite::Statement& row) {
-    Job job = Decode<Job>(row.getColumn(0).getString());
-    if (!row.isColumnNull(1)) job.profile = Decode<Profile>(row.getColumn(1).getString());
-    return job;
-  };
-  std::vector<Job> found = file_->Use([&](SQLite::Database& database) {
-    return Query(database, read,
-                 "SELECT jobs.body, profiles.body FROM jobs LEFT JOIN profiles USING (position) "
-                 "WHERE instr(jobs.body, ?1) AND jobs.body ->> 'id' = ?1 ORDER BY position DESC LIMIT 1",
-                 id);
+  std::optional<Job> found;
+  VisitJobs(*database_, {Containing(id, R"("id":")")}, [&](std::int64_t position, Job job) {
+    if (job.id != id) return true;
+    for (const std::string& body :
+         database_->Query(FirstText, "SELECT body FROM profiles WHERE position = $1", position))
+      job.profile = Decode<Profile>(body);
+    found = std::move(job);
+    return false;
   });
-  return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
+  return found;
 }
 
 void JobLog::Add(Job job) {
@@ -130,7 +157,6 @@ void JobLog::WriteBehind(const std::stop_token& stop) {
   for (bool is_last = false; !is_last;) {
     is_last = stop.stop_requested();
     try {
-      const std::scoped_lock lock(file_mutex_);
       WritePending();
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a full disk costs history only; `Recent` reports it.
     }
@@ -141,68 +167,49 @@ void JobLog::WriteBehind(const std::stop_token& stop) {
 }
 
 void JobLog::WritePending() {
+  const std::scoped_lock writing(writing_mutex_);
   std::vector<Job> jobs;
   {
     const std::scoped_lock lock(pending_mutex_);
     jobs.swap(pending_);
   }
-  if (!file_) {
-    auto file = std::make_unique<SqliteFile>(path_, kJobsSchema);
-    file->PutOffSyncs();
-    file->Use([](SQLite::Database& database) { database.exec(kProfilesSchema); });
-    file_ = std::move(file);
-  }
+  // It is opened at once, so that the process need not wait for that at its end.
+  database_->Use([](Sql&) {});
   if (jobs.empty()) return;
-  file_->Use([&](SQLite::Database& database) {
-    SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
+  database_->Change([&](Sql& sql) {
     ReflectionUses uses;
-    SQLite::Statement add_job(database, "INSERT INTO jobs (body) VALUES (?)");
-    SQLite::Statement add_profile(database, "INSERT OR REPLACE INTO profiles VALUES (last_insert_rowid(), ?)");
-    const auto add = [](SQLite::Statement& statement, const std::string& body) {
-      statement.reset();
-      statement.bind(1, body);
-      statement.exec();
-    };
+    std::int64_t position = sql.LastPosition("jobs");
     for (const Job& job : jobs) {
-      add(add_job, Encode(job));
-      if (!job.profile.plan.empty()) add(add_profile, Encode(job.profile));
+      sql.Execute("INSERT INTO jobs VALUES ($1, $2)", ++position, Encode(job));
+      if (!job.profile.plan.empty())
+        sql.Execute("INSERT INTO profiles VALUES ($1, $2) ON CONFLICT (position) DO UPDATE SET body = $2", position,
+                    Encode(job.profile));
       for (const auto& [id, use] : job.uses) {
         ReflectionUse& total = uses[id];
         total = {total.considered + use.considered, total.matched + use.matched, total.accelerated + use.accelerated};
       }
     }
-    for (const auto& [id, use] : uses) Execute(database, kAddUse, id, use.considered, use.matched, use.accelerated);
-    database.exec("DELETE FROM uses WHERE day <= date('now', '-30 days')");
-    Execute(database, "DELETE FROM jobs WHERE position <= ?", database.getLastInsertRowid() - kJobsKept);
-    Execute(database, "DELETE FROM profiles WHERE position <= ?", database.getLastInsertRowid() - kProfilesKept);
-    transaction.commit();
+    for (const auto& [id, use] : uses) sql.Execute(kAddUse, DayOf(0), id, use.considered, use.matched, use.accelerated);
+    sql.Execute("DELETE FROM uses WHERE day <= $1", DayOf(kDaysOfUses));
+    sql.Execute("DELETE FROM jobs WHERE position <= $1", position - kJobsKept);
+    sql.Execute("DELETE FROM profiles WHERE position <= $1", position - kProfilesKept);
   });
 }
 
 ReflectionUses JobLog::RecentUses() {
-  const std::scoped_lock lock(file_mutex_);
   WritePending();
-  return file_->Use([](SQLite::Database& database) {
-    ReflectionUses uses;
-    SQLite::Statement query(database,
-                            "SELECT reflection, sum(considered), sum(matched), sum(accelerated) FROM uses GROUP BY 1");
-    while (query.executeStep()) {
-      uses[query.getColumn(0)] = {query.getColumn(1).getInt64(), query.getColumn(2).getInt64(),
-                                  query.getColumn(3).getInt64()};
-    }
-    return uses;
-  });
+  const auto read = [](const Row& row) {
+    return std::pair(row.Text(0), ReflectionUse{row.Integer(1), row.Integer(2), row.Integer(3)});
+  };
+  return {std::from_range,
+          database_->Query(read,
+                           "SELECT reflection, sum(considered), sum(matched), sum(accelerated) FROM uses GROUP BY 1")};
 }
 
 std::vector<Job> JobLog::Recent() {
-  const std::scoped_lock lock(file_mutex_);
   WritePending();
-  return file_->Use([](SQLite::Database& database) {
-    std::vector<Job> jobs;
-    SQLite::Statement query(database, "SELECT body FROM jobs ORDER BY position");
-    while (query.executeStep()) jobs.push_back(Decode<Job>(query.getColumn(0).getString()));
-    return jobs;
-  });
+  return database_->Query([](const Row& row) { return Decode<Job>(row.Text(0)); },
+                          "SELECT body FROM jobs ORDER BY position");
 }
 
 }  // namespace mirrorlake::catalog

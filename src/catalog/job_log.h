@@ -7,12 +7,10 @@
 #include <thread>
 #include <vector>
 
-#include "base/file_system.h"
+#include "catalog/database.h"
 #include "catalog/job.h"
 
 namespace mirrorlake::catalog {
-
-class SqliteFile;
 
 /// That of a job which has ended so.
 const char* StatusAfter(const std::exception& failure);
@@ -38,7 +36,9 @@ class JobLog {
   static constexpr int kProfilesKept = 10'000;
   static constexpr std::size_t kQueryBytesKept = std::size_t{64} << 10;
 
-  explicit JobLog(Path path);
+  static Schema Tables();
+
+  explicit JobLog(std::shared_ptr<Database> database);
   JobLog(const JobLog&) = delete;
   JobLog& operator=(const JobLog&) = delete;
   /// Writes what is still pending.
@@ -60,12 +60,10 @@ class JobLog {
 
  private:
   void WriteBehind(const std::stop_token& stop);
-  /// Needs `file_mutex_`.
   void WritePending();
 
-  Path path_;
-  std::mutex file_mutex_;
-  std::unique_ptr<SqliteFile> file_;
+  std::shared_ptr<Database> database_;
+  std::mutex writing_mutex_;
   std::mutex pending_mutex_;
   std::condition_variable_any wake_;
   std::vector<Job> pending_;

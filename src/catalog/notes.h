@@ -1,34 +1,22 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <string>
-
-#include "base/file_system.h"
+#include "catalog/database.h"
 
 namespace mirrorlake::catalog {
-
-class SqliteFile;
 
 /// What processes have found out about data outside the lake, such as the columns of a file. It can all be found out
 /// again, so no failure is reported, and the oldest notes make room for new ones. Thread-safe.
 class Notes {
  public:
-  explicit Notes(Path path);
-  Notes(const Notes&) = delete;
-  Notes& operator=(const Notes&) = delete;
-  ~Notes();
+  static Schema Tables();
+
+  explicit Notes(std::shared_ptr<Database> database) : database_(std::move(database)) {}
 
   std::optional<std::string> Find(const std::string& subject);
   void Put(const std::string& subject, const std::string& note);
 
  private:
-  SqliteFile& File();
-
-  Path path_;
-  std::mutex mutex_;
-  std::unique_ptr<SqliteFile> file_;
+  std::shared_ptr<Database> database_;
 };
 
 }  // namespace mirrorlake::catalog

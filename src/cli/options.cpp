@@ -20,7 +20,8 @@ Examples:
   mirrorlake mylake -c "CREATE TABLE sales AS FROM 'sales.parquet'"
   mirrorlake mylake -f report.sql --format csv
   mirrorlake serve mylake         (the console, REST and Flight SQL; see serve --help)
-  mirrorlake maintain mylake      (refreshes the reflections that are due; see maintain --help))";
+  mirrorlake maintain mylake      (refreshes the reflections that are due; see maintain --help)
+  mirrorlake share mylake ...     (keeps the lake in PostgreSQL and S3; see share --help))";
 
 void AddScriptOption(CLI::App& app, Options& options, bool is_file) {
   const auto add = [&options, is_file](const std::string& value) { options.scripts.push_back({is_file, value}); };
@@ -55,14 +56,35 @@ void DescribeMaintain(CLI::App& app, Options& options) {
   app.add_flag("--watch", options.keeps_watch, "Go on doing so until the process is ended");
 }
 
+void DescribeShare(CLI::App& app, Options& options) {
+  app.name("mirrorlake share");
+  app.description(
+      "Links a folder to a lake that several machines share. If the database has no lake, it gets the folder's, or a "
+      "new one. Secrets come from PGPASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
+  Sharing& sharing = options.sharing.emplace();
+  app.add_option("LAKE", options.lake, "This machine's folder for the lake")->required()->type_name("");
+  app.add_option("--catalog", sharing.catalog, "postgresql://user@host/database")->required()->type_name("URL");
+  app.add_option("--storage", sharing.storage.root, "An empty s3://bucket/prefix or shared folder")->type_name("URL");
+  app.add_option("--s3-endpoint", sharing.storage.endpoint, "If it is not Amazon's")->type_name("URL");
+  app.add_option("--s3-region", sharing.storage.region, "The bucket's (default: us-east-1)")->type_name("NAME");
+  app.add_option("--cache-size", sharing.cache_size, "What the folder may keep of S3's files")
+      ->type_name("SIZE")
+      ->capture_default_str();
+}
+
 }  // namespace
 
 std::variant<Options, int> ParseOptions(int argc, char** argv) {
   std::string format = kFormats.front();
-  Options options{.maintains = argc > 1 && std::string_view(argv[1]) == "maintain"};
+  const std::string_view command = argc > 1 ? argv[1] : "";
+  Options options{.maintains = command == "maintain"};
   CLI::App app("", "mirrorlake");
-  options.maintains ? DescribeMaintain(app, options) : DescribeShell(app, options, format);
-  const int skipped = options.maintains ? 1 : 0;
+  if (command == "share") {
+    DescribeShare(app, options);
+  } else {
+    options.maintains ? DescribeMaintain(app, options) : DescribeShell(app, options, format);
+  }
+  const int skipped = options.maintains || options.sharing ? 1 : 0;
   try {
     app.parse(argc - skipped, argv + skipped);
     if (options.lake.empty()) throw CLI::ValidationError("LAKE", "the folder's name is empty");

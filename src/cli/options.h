@@ -5,6 +5,8 @@
 #include <variant>
 #include <vector>
 
+#include "lake/share.h"
+
 namespace mirrorlake::cli {
 
 enum class Format : std::uint8_t { kTable, kCsv, kJson, kReport };
@@ -23,6 +25,7 @@ struct Options {
   bool keep_going = false;
   bool maintains = false;  ///< `mirrorlake maintain`, which runs no statements.
   bool keeps_watch = false;
+  std::optional<Sharing> sharing;  ///< `mirrorlake share`, likewise.
 };
 
 /// The options, or the status to exit with after the help, the version or a mistake has been printed.

@@ -10,6 +10,7 @@
 #include "cli/interrupts.h"
 #include "cli/maintain.h"
 #include "cli/options.h"
+#include "cli/output.h"
 #include "cli/script.h"
 #include "cli/session.h"
 
@@ -50,6 +51,10 @@ int RunScripts(std::list<Script>& scripts, Session& session, bool keep_going) {
 
 int Run(const Options& options) {
   if (options.maintains) return Maintain(options);
+  if (options.sharing) {
+    WriteToStandardError(Share(options.lake, *options.sharing) + '\n');
+    return 0;
+  }
   const bool interactive = options.scripts.empty() && ::isatty(STDIN_FILENO) != 0;
   // All files are opened first, so that a mistyped name leaves the lake as it was.
   std::list<Script> scripts(options.scripts.begin(), options.scripts.end());

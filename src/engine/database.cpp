@@ -55,7 +55,7 @@ DuckDB Start(const Path& scratch, const shared_ptr<OpenLake>& lake) {
   config.options.temporary_directory = scratch;
   config.options.load_extensions = false;
   config.allocator = CommonAllocator();
-  config.file_system = GuardedFileSystem(lake->root(), scratch);
+  config.file_system = GuardedFileSystem(lake->storage(), scratch);
   // We cache decoded columns instead of files, and download nothing.
   for (const char* setting :
        {"enable_external_file_cache", "autoinstall_known_extensions", "autoload_known_extensions"}) {
@@ -92,9 +92,9 @@ DuckDB Start(const Path& scratch, const shared_ptr<OpenLake>& lake) {
 
 }  // namespace
 
-Database::Database(const Path& root, const Path& scratch, catalog::Catalog& catalog,
+Database::Database(const Storage& storage, const Path& scratch, catalog::Catalog& catalog,
                    std::vector<SystemTable> system_tables, Clock clock) {
-  const auto lake = make_shared_ptr<OpenLake>(root, catalog, std::move(system_tables), HealthOf, std::move(clock));
+  const auto lake = make_shared_ptr<OpenLake>(storage, catalog, std::move(system_tables), HealthOf, std::move(clock));
   parts_ = WithOurErrors([&] { return std::make_unique<Parts>(lake, Start(scratch, lake)); });
 }
 

@@ -25,16 +25,17 @@ class Lab;
 /// The DuckDB adapter. This header, `study.h` and `system_table.h` are all that other layers see of it.
 namespace mirrorlake::engine {
 
-// Within the lake's folder.
+// Within the lake's storage.
+inline constexpr const char* kMarkerFile = "mirrorlake.txt";  ///< Of a shared lake.
 inline constexpr const char* kTablesFolder = "tables";
 inline constexpr const char* kReflectionsFolder = "reflections";
 
 /// A DuckDB instance whose default catalog is the lake. Thread-safe.
 class Database {
  public:
-  /// `root` is the lake's canonical path. The folder `scratch` is made only if a query spills.
-  Database(const Path& root, const Path& scratch, catalog::Catalog& catalog, std::vector<SystemTable> system_tables,
-           Clock clock);
+  /// Paths are canonical. `scratch` lies in the lake's folder, and is made only if a query spills.
+  Database(const Storage& storage, const Path& scratch, catalog::Catalog& catalog,
+           std::vector<SystemTable> system_tables, Clock clock);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
@@ -117,6 +118,7 @@ class Session {
   /// The one in use: the name of a branch or a tag, or a commit's whole hash. It may be set between statements.
   std::string& reference();
   const catalog::User& user() const;
+  const Storage& storage() const;
 
   /// Makes the sources that any process has created known to DuckDB, and those that it has dropped unknown.
   void NoticeSources();

@@ -2,13 +2,15 @@
 
 #include <duckdb/common/virtual_file_system.hpp>
 
+#include "engine/storage_reader.h"
+
 namespace mirrorlake::engine {
 namespace {
 
 class Guard final : public VirtualFileSystem {
  public:
-  Guard(Path root, Path scratch)
-      : VirtualFileSystem(CreateLocal()), root_(std::move(root)), scratch_(std::move(scratch)) {}
+  Guard(const Storage& storage, Path scratch)
+      : VirtualFileSystem(CreateLocal()), storage_(storage), scratch_(std::move(scratch)) {}
 
   void CreateDirectory(const string& folder, optional_ptr<FileOpener> opener) override {
     CheckChange(folder, opener);
@@ -17,7 +19,7 @@ class Guard final : public VirtualFileSystem {
 
   void RemoveDirectory(const string& folder, optional_ptr<FileOpener> opener) override {
     CheckChange(folder, opener);
-    if (IsWithin(root_, Resolve(folder, opener)))
+    if (const Path path = Resolve(folder, opener); IsWithin(folder_, path) || IsWithin(storage_.root, path))
       throw PermissionException("Cannot remove %s: the lake is in it", folder);
     VirtualFileSystem::RemoveDirectory(folder, opener);
   }
@@ -48,9 +50,11 @@ class Guard final : public VirtualFileSystem {
                                           optional_ptr<FileOpener> opener) override {
     if (flags.OpenForWriting()) {
       CheckChange(file.path, opener);
+    } else if (IsRemote(file.path) && IsWithin(file.path, storage_.root)) {
+      return HandleFor(WithDuckErrors([&] { return storage_.files.Open(file.path); }), file.path);
     } else if (!file.path.ends_with(".parquet")) {
       const Path path = Resolve(file.path, opener);
-      if (path.parent_path() == root_ && path.extension().string().starts_with(".db")) {
+      if (path.parent_path() == folder_ && path.extension().string().starts_with(".db")) {
         throw PermissionException("Cannot open %s: it is part of the lake's catalog", file.path);
       }
     }
@@ -59,6 +63,7 @@ class Guard final : public VirtualFileSystem {
 
  private:
   static Path Resolve(const string& path, optional_ptr<FileOpener> opener) {
+    if (IsRemote(path)) return PathOf(path);
     std::error_code unreachable;  // DuckDB will say so better.
     return std::filesystem::weakly_canonical(std::filesystem::absolute(ExpandPath(path, opener), unreachable),
                                              unreachable);
@@ -66,19 +71,20 @@ class Guard final : public VirtualFileSystem {
 
   void CheckChange(const string& path, optional_ptr<FileOpener> opener) const {
     const Path resolved = Resolve(path, opener);
-    if (!IsRemote(path) && IsWithin(resolved, root_) && !IsWithin(resolved, scratch_)) {
+    if ((IsWithin(resolved, folder_) || IsWithin(resolved, storage_.root)) && !IsWithin(resolved, scratch_)) {
       throw PermissionException("Cannot change %s: it is inside the lake's folder", path);
     }
   }
 
-  Path root_;
+  const Storage& storage_;
   Path scratch_;
+  Path folder_ = scratch_.parent_path();
 };
 
 }  // namespace
 
-unique_ptr<duckdb::FileSystem> GuardedFileSystem(const Path& root, const Path& scratch) {
-  return make_uniq<Guard>(root, scratch);
+unique_ptr<duckdb::FileSystem> GuardedFileSystem(const Storage& storage, const Path& scratch) {
+  return make_uniq<Guard>(storage, scratch);
 }
 
 }  // namespace mirrorlake::engine

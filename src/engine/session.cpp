@@ -57,6 +57,8 @@ Session::Session(Database& database, const std::string& reference, const catalog
 
 Session::~Session() = default;
 
+const Storage& Session::storage() const { return parts_->lake.storage(); }
+
 std::string& Session::reference() { return parts_->state->reference; }
 
 const catalog::User& Session::user() const { return parts_->state->user; }

@@ -39,6 +39,7 @@ struct LayoutReport {
 
 /// The lake as the scanning statement sees it.
 struct SystemView {
+  const Storage& storage;
   catalog::Catalog& catalog;
   const catalog::State& state;
   const catalog::User& user;

@@ -29,7 +29,7 @@ std::unique_ptr<Rows> VerdictRows(const std::vector<catalog::Profile::Verdict>& 
 Connection::Parts::Parts(Lake::Parts& opened, const std::string& name, const catalog::User& user)
     : lake(opened),
       session(lake.database, lake.catalog.Read(catalog::IsSourceReference(name) ? "" : name).reference.name, user),
-      workloads(lake.root, lake.jobs, session),
+      workloads(lake.jobs, session),
       refresher(lake.catalog, session, workloads, lake.clock),
       reflections(lake.catalog, session, workloads, refresher, lake.clock),
       adviser(lake.catalog, session, workloads, reflections,
@@ -113,12 +113,12 @@ void Connection::Parts::RunOwn(const sql::Statement& statement, Result& result) 
         rows = lake::RunReferenceStatement(lake.catalog, session, source, in.statement);
       },
       [&](const sql::SourceStatement& each) {
-        rows = lake::Done(lake::RunSourceStatement(lake.root, lake.catalog, session, each));
+        rows = lake::Done(lake::RunSourceStatement(lake.home, lake.catalog, session, each));
       },
       [&](const sql::UpkeepStatement& each) {
         // A vacuum must not meet the reclaiming that a refresh has left running, which holds files back.
         lake.Reclaim();
-        lake::RunUpkeepStatement(lake.root, lake.catalog, session, workloads, each, result);
+        lake::RunUpkeepStatement(lake.home, lake.catalog, session, workloads, each, result);
       },
       [&](const sql::UserStatement& each) { rows = lake::Done(lake::RunUserStatement(lake.accounts, session, each)); },
       [&](const sql::AdviceStatement& each) { lake::RunAdviceStatement(adviser, workloads, each, result); },

@@ -7,7 +7,8 @@
 #include <array>
 #include <chrono>
 
-#include "catalog/sqlite_store.h"
+#include "catalog/sql_store.h"
+#include "catalog/sqlite.h"
 #include "lake/lake_parts.h"
 #include "lake/system_tables.h"
 #include "lake/vacuum.h"
@@ -15,47 +16,11 @@
 namespace mirrorlake {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr const char* kCatalogFile = "catalog.db";
-constexpr const char* kJobsFile = "jobs.db";
-constexpr const char* kNotesFile = "notes.db";
-constexpr const char* kUsersFile = "users.db";
-constexpr const char* kAutonomyFile = "autonomy.db";
-constexpr const char* kPinsFile = "pins";
 constexpr double kLongJobMs = 1000;
 
-/// File managers and new file systems leave these in any folder.
-bool IsClutter(const Path& name) { return name == ".DS_Store" || name == "lost+found"; }
-
-/// Makes the folder if it is missing, and refuses one that holds something else. Returns its canonical path.
-Path PrepareFolder(const Path& folder) {
+void TryReclaiming(const Storage& storage, catalog::Catalog& catalog) noexcept {
   try {
-    if (fs::exists(folder) && !fs::is_directory(folder)) {
-      Fail(ErrorKind::kInvalid, "{} is a file, and a lake is a folder", folder.string());
-    }
-    fs::create_directories(folder);
-    if (fs::exists(folder / kCatalogFile)) return fs::canonical(folder);
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-      // Another process may be creating the lake at this moment, and it makes the catalog first.
-      if (IsClutter(entry.path().filename()) || fs::exists(folder / kCatalogFile)) continue;
-      Fail(ErrorKind::kInvalid, "{} is not a lake: it holds {} and no {}. Name a new or empty folder", folder.string(),
-           entry.path().filename().string(), kCatalogFile);
-    }
-    return fs::canonical(folder);
-  } catch (const fs::filesystem_error& failure) {
-    Fail(ErrorKind::kIo, "Cannot use {} as a lake: {}", folder.string(), failure.code().message());
-  }
-}
-
-bool HasTables(const Path& root) {
-  std::error_code unknown;
-  return fs::exists(root / engine::kTablesFolder, unknown);
-}
-
-void TryReclaiming(const Path& root, catalog::Catalog& catalog) noexcept {
-  try {
-    lake::ReclaimMaterializations(root, catalog);
+    lake::ReclaimMaterializations(storage, catalog);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   }
 }
@@ -72,28 +37,25 @@ std::string UserName() {
 
 Lake::Parts::Parts(const Path& folder, Clock time)
     : clock(std::move(time)),
-      root(PrepareFolder(folder)),
-      store(catalog::OpenSqliteStore(root / kCatalogFile, /*may_be_new=*/!HasTables(root))),
-      pins(root / kPinsFile),
-      scratch(lake::NewScratchName()),
-      scratch_pin(pins.Hold(Pins::KeyOf(scratch))),
-      notes(root / kNotesFile),
-      catalog(std::move(store), pins, notes, UserName()),
-      jobs(root / kJobsFile),
-      accounts(root / kUsersFile),
-      autonomy(root / kAutonomyFile),
-      database(root, root / scratch, catalog, lake::SystemTables(root, jobs, accounts, autonomy), clock) {}
+      home(folder),
+      notes(OpenSqlite(home.folder(), catalog::Notes::Tables())),
+      catalog(OpenStore(home.catalog()), home.pins(), notes, UserName()),
+      jobs(home.Open(catalog::JobLog::Tables())),
+      accounts(home.Open(catalog::Accounts::Tables())),
+      autonomy(home.Open(catalog::Autonomy::Tables())),
+      database(home.storage(), home.Scratch(), catalog, lake::SystemTables(home.storage(), jobs, accounts, autonomy),
+               clock) {}
 
 void Lake::Parts::Reclaim() noexcept {
   const std::scoped_lock lock(reclaiming_mutex);
   reclaiming = {};
-  TryReclaiming(root, catalog);
+  TryReclaiming(home.storage(), catalog);
 }
 
 void Lake::Parts::ReclaimMeanwhile() {
   const std::scoped_lock lock(reclaiming_mutex);
   reclaiming = {};
-  reclaiming = std::jthread([this] { TryReclaiming(root, catalog); });
+  reclaiming = std::jthread([this] { TryReclaiming(home.storage(), catalog); });
 }
 
 void Lake::Parts::RunJob(catalog::Job& job, const std::function<void()>& work, bool logs_error) {

@@ -36,7 +36,8 @@ struct Request {
 
 class Connection;
 
-/// A folder of Iceberg tables with their catalog. Thread-safe; any number of processes may open the same one.
+/// Iceberg tables with their catalog, in a folder or where that links to. Thread-safe; any number of processes may open
+/// the same one.
 /// Every failure of this API is an `Error`.
 class Lake {
  public:

@@ -7,6 +7,7 @@
 #include "catalog/catalog.h"
 #include "catalog/job_log.h"
 #include "engine/engine.h"
+#include "lake/home.h"
 #include "lake/lake.h"
 
 namespace mirrorlake {
@@ -25,12 +26,7 @@ struct Lake::Parts {
 
   Clock clock;
   std::atomic<int> running_statements = 0;  ///< Those that scheduled refreshes yield to.
-  Path root;
-  std::unique_ptr<catalog::Store>
-      store;  ///< Until the catalog takes it. It is made first, as it marks the folder as a lake.
-  Pins pins;
-  std::string scratch;
-  Pin scratch_pin;
+  lake::Home home;
   catalog::Notes notes;
   catalog::Catalog catalog;
   catalog::JobLog jobs;

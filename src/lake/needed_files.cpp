@@ -17,7 +17,7 @@ void NeededFiles::AddCommits(const std::vector<catalog::ObjectId>& commits, std:
       news[content] = change.after;
     for (const auto& [key, content] : news) {
       try {
-        if (content && content->kind == catalog::ContentKind::kTable) AddVersion(root_ / content->definition);
+        if (content && content->kind == catalog::ContentKind::kTable) AddVersion(storage_.root / content->definition);
       } catch (const Error& error) {
         notices.push_back(std::format("No file of {} was removed, as there is no telling which it needs. {}",
                                       content->FullName(), error.what()));
@@ -29,11 +29,11 @@ void NeededFiles::AddCommits(const std::vector<catalog::ObjectId>& commits, std:
 
 void NeededFiles::AddMaterialization(const catalog::StoredMaterialization& stored) {
   try {
-    const iceberg::Table::Ptr table = AddVersion(root_ / stored.metadata_file);
+    const iceberg::Table::Ptr table = AddVersion(storage_.root / stored.metadata_file);
     if (!table) return;
     for (const auto& property : table->metadata().properties) {
       if (iceberg::IsInput(property) && property.second.starts_with(engine::kTablesFolder))
-        inputs_[FolderOf(root_ / property.second)].insert(root_ / property.second);
+        inputs_[FolderOf(storage_.root / property.second)].insert(storage_.root / property.second);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its next refresh starts afresh, in another folder.
   }
@@ -41,13 +41,13 @@ void NeededFiles::AddMaterialization(const catalog::StoredMaterialization& store
 
 void NeededFiles::AddChanges(const catalog::ObjectId& commit) {
   for (const auto& [key, content] : inputs_.empty() ? catalog::Changes() : catalog_.ContentsOf(commit).All()) {
-    const Path now = root_ / content->definition;
+    const Path now = storage_.root / content->definition;
     const auto inputs = content->kind == catalog::ContentKind::kTable ? inputs_.find(FolderOf(now)) : inputs_.end();
     if (inputs == inputs_.end()) continue;
     for (const Path& then : inputs->second) {
       try {
-        const auto table = iceberg::Table::Open(LocalFileSystem(), now);
-        const auto delta = iceberg::Delta::Between(iceberg::Table::Open(LocalFileSystem(), then, table.get()), table);
+        const auto table = iceberg::Table::Open(storage_.files, now);
+        const auto delta = iceberg::Delta::Between(iceberg::Table::Open(storage_.files, then, table.get()), table);
         if (!delta.IsWorthKeeping()) continue;
         files_.insert(then);
         for (const Path& file : delta.FilesNeeded()) files_.insert({file, SideFileOf(file)});
@@ -67,7 +67,7 @@ iceberg::Table::Ptr NeededFiles::AddVersion(const Path& metadata_file) {
   folders_.insert(folder);
   if (whole_folders_.contains(folder) || !files_.insert(metadata_file).second) return nullptr;
   try {
-    auto table = iceberg::Table::Open(LocalFileSystem(), metadata_file);
+    auto table = iceberg::Table::Open(storage_.files, metadata_file);
     files_.insert(table->Locate(table->metadata().Current().manifest_list));
     if (const std::string* layout = table->metadata().LayoutFile()) files_.insert(table->Locate(*layout));
     for (const auto& manifest : table->manifests()) {

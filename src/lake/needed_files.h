@@ -10,7 +10,7 @@ namespace mirrorlake::lake {
 /// The files that some commits and materializations need. Of a table that cannot be read, all are.
 class NeededFiles {
  public:
-  NeededFiles(const Path& root, catalog::Catalog& catalog) : root_(root), catalog_(catalog) {}
+  NeededFiles(const Storage& storage, catalog::Catalog& catalog) : storage_(storage), catalog_(catalog) {}
 
   void AddCommits(const std::vector<catalog::ObjectId>& commits, std::vector<std::string>& notices);
   void AddMaterialization(const catalog::StoredMaterialization& stored);
@@ -26,7 +26,7 @@ class NeededFiles {
   /// Null if it was added before. Throws if it cannot be read.
   iceberg::Table::Ptr AddVersion(const Path& metadata_file);
 
-  const Path& root_;
+  const Storage& storage_;
   catalog::Catalog& catalog_;
   std::unordered_set<std::string> files_;
   std::unordered_set<std::string> folders_;

@@ -93,7 +93,7 @@ class ReferenceHandler {
     std::optional<StagedFiles> staged;
     const auto propose = [&](const State& head) -> std::optional<catalog::Proposal> {
       const catalog::TableMerger merge_tables =
-          session_.TableMerger(staged.emplace(LocalFileSystem(), catalog_.pins()));
+          session_.TableMerger(staged.emplace(session_.storage().files, catalog_.pins()));
       merged = MergeCommits(catalog_, head, source, merge_tables, merge.resolutions);
       if (!merged || merge.is_dry_run) return std::nullopt;
       CheckResolved(*merged, subject);

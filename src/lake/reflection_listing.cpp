@@ -23,7 +23,7 @@ using engine::SystemView;
 
 std::string RefreshStatusOf(const SystemView& view, const catalog::State& state, const Reflection& reflection) {
   const catalog::Governance governance(reflection, *state.policies);
-  const Pins& pins = view.catalog.pins();
+  Pins& pins = view.catalog.pins();
   if (pins.IsTurnTaken(TurnToBuild(state.reference.name, reflection))) return "RUNNING";
   if (governance.HasGivenUp()) return "GIVEN_UP";
   if (reflection.is_requested || WaitsForAnother(pins, state, reflection)) return "PENDING";

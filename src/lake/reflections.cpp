@@ -85,7 +85,7 @@ std::string Reflections::Apply(const sql::CreateReflection& create, const Task& 
                         .definition = ResolveDefinition(create.definition, dataset, session_.Describe(dataset)),
                         .is_autonomous = create.is_autonomous};
   if (!create.target.empty()) reflection.definition.target_key = session_.FindDataset(create.target)->Key();
-  Draft draft(catalog_.pins());
+  Draft draft(session_.storage(), catalog_.pins());
   draft.study = workloads_.Open(create.definition.layout.workload);
   if (draft.study) reflection.definition.layout.workload->digest = draft.study->workload.digest().Hex();
   if (draft.study && create.is_async && draft.study->clause.file)

@@ -26,7 +26,7 @@ std::string TurnToBuild(const std::string& reference, const Reflection& reflecti
   return std::format("{}\n{}\n{}", reference, reflection.dataset_id, Lowercase(reflection.name));
 }
 
-bool WaitsForAnother(const Pins& pins, const catalog::State& state, const Reflection& reflection) {
+bool WaitsForAnother(Pins& pins, const catalog::State& state, const Reflection& reflection) {
   return std::ranges::any_of(reflection.materialization.built_from, [&](const std::string& id) {
     const auto other = std::ranges::find(*state.reflections, id, &Reflection::id);
     return other != state.reflections->end() && pins.IsTurnTaken(TurnToBuild(state.reference.name, *other));
@@ -108,7 +108,7 @@ RefreshDecision Refresher::Renew(const Reflection& reflection, const catalog::St
   RefreshDecision decision{Method::kFull, WhyStartAfresh(reflection, state)};
   if (decision.reason.empty() && binding.fingerprint == reflection.materialization.fingerprint)
     return {Method::kNoOp, "nothing has changed"};
-  if (Share(reflection, binding, draft.emplace(catalog_.pins())))
+  if (Share(reflection, binding, draft.emplace(session_.storage(), catalog_.pins())))
     return {Method::kFull, "it shares the files of " + draft->donor->reference.name};
   if (decision.reason.empty()) {
     engine::Update update = TryMaintaining(reflection, *draft, job);
@@ -119,7 +119,7 @@ RefreshDecision Refresher::Renew(const Reflection& reflection, const catalog::St
   }
   if (decision.method == Method::kNoOp) draft.reset();
   if (decision.method != Method::kFull) return decision;
-  draft.emplace(catalog_.pins()).study = workloads_.Reopen(reflection);
+  draft.emplace(session_.storage(), catalog_.pins()).study = workloads_.Reopen(reflection);
   Materialize(dataset, reflection.definition, *draft, job);
   return decision;
 }

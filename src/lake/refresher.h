@@ -8,7 +8,7 @@ inline constexpr const char* kFirstBuild = "it had not been built before";
 
 /// A materialization that the catalog does not have yet, with what keeps its files meanwhile.
 struct Draft {
-  explicit Draft(Pins& pins) : staged(LocalFileSystem(), pins) {}
+  Draft(const Storage& storage, Pins& pins) : staged(storage.files, pins) {}
 
   catalog::Materialization materialization;
   StagedFiles staged;
@@ -20,7 +20,7 @@ struct Draft {
 std::string TurnToBuild(const std::string& reference, const catalog::Reflection& reflection);
 
 /// Whether a reflection that it was built from is being built. It had better read that one than the tables.
-bool WaitsForAnother(const Pins& pins, const catalog::State& state, const catalog::Reflection& reflection);
+bool WaitsForAnother(Pins& pins, const catalog::State& state, const catalog::Reflection& reflection);
 
 /// Each after those that it was built from, and otherwise the detailed before the summaries that might read them.
 std::vector<const catalog::Reflection*> InBuildOrder(const std::vector<catalog::Reflection>& all);

@@ -43,7 +43,7 @@ struct Scheduler::Parts {
   struct Autonomous {
     explicit Autonomous(Lake::Parts& lake)
         : session(lake.database, catalog::kMainBranch),
-          workloads(lake.root, lake.jobs, session),
+          workloads(lake.jobs, session),
           refresher(lake.catalog, session, workloads, lake.clock),
           reflections(lake.catalog, session, workloads, refresher, lake.clock),
           adviser(lake.catalog, session, workloads, reflections,
@@ -61,7 +61,7 @@ struct Scheduler::Parts {
   explicit Parts(Lake::Parts& opened)
       : lake(opened),
         session(lake.database, catalog::kMainBranch),
-        workloads(lake.root, lake.jobs, session),
+        workloads(lake.jobs, session),
         refresher(lake.catalog, session, workloads, lake.clock),
         autonomous(lake) {
     session.OnProgress([this](double) { Yield(); });
@@ -115,7 +115,7 @@ struct Scheduler::Parts {
   std::optional<std::int64_t> Attend(const Reflection& listed, const Listener& listen) {
     const std::optional<std::int64_t> due = DueAt(listed.id);
     if (!due || *due > lake.clock()) return due;
-    const Pin turn = lake.pins.TryTurn(lake::TurnToBuild(session.reference(), listed));
+    const Pin turn = lake.home.pins().TryTurn(lake::TurnToBuild(session.reference(), listed));
     // Another builder may have finished it between the look and the turn.
     if (!turn || DueAt(listed.id) != due) return due;
     Yield();
@@ -132,7 +132,7 @@ struct Scheduler::Parts {
     // Binding it is the dear part, and one that is not due when it is stale never is.
     const std::optional<std::int64_t> earliest = governance.DueAt({});
     if (!earliest || *earliest > lake.clock()) return earliest;
-    if (lake::WaitsForAnother(lake.pins, *state, *reflection)) return lake.clock() + 1;
+    if (lake::WaitsForAnother(lake.home.pins(), *state, *reflection)) return lake.clock() + 1;
     session.Adopt(reflection->materialization.settings);
     const engine::ReflectionHealth health = session.Examine(*reflection);
     return health.invalidity.empty() ? governance.DueAt(health.freshness) : std::nullopt;

@@ -10,18 +10,19 @@ namespace mirrorlake::lake {
 namespace {
 
 /// A vacuum would take the files of a warehouse there, and a second SQLite in this process would break the locks.
-void CheckOutside(const Path& root, const catalog::Source& source) {
+void CheckOutside(const Home& home, const catalog::Source& source) {
   const std::string place = source.Option(source.type == catalog::SourceType::kSqlite ? "path" : "warehouse");
   std::error_code unknown;
-  if (place.starts_with('/') && IsWithin(std::filesystem::weakly_canonical(place, unknown), root))
+  const Path path = place.starts_with('/') ? std::filesystem::weakly_canonical(place, unknown) : PathOf(place);
+  if (IsWithin(path, home.folder()) || IsWithin(path, home.storage().root))
     Fail(ErrorKind::kInvalid, "A source cannot use {}: it is inside the lake's folder", place);
 }
 
-std::string Create(const Path& root, catalog::Catalog& catalog, engine::Session& session,
+std::string Create(const Home& home, catalog::Catalog& catalog, engine::Session& session,
                    const sql::CreateSource& create) {
   catalog::Source source = create.source;
   source.Complete();
-  CheckOutside(root, source);
+  CheckOutside(home, source);
   const auto is_schema =
       session.Resolve({}).contents.Find(catalog::KeyOf(catalog::ContentKind::kSchema, source.name, ""));
   if (is_schema || session.IsAttached(source.name))
@@ -49,10 +50,10 @@ std::string Drop(catalog::Catalog& catalog, engine::Session& session, const sql:
 
 }  // namespace
 
-std::string RunSourceStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session,
+std::string RunSourceStatement(const Home& home, catalog::Catalog& catalog, engine::Session& session,
                                const sql::SourceStatement& statement) {
   CheckOutsideTransaction(session, "Sources cannot be changed");
-  return std::visit(Overloaded{[&](const sql::CreateSource& create) { return Create(root, catalog, session, create); },
+  return std::visit(Overloaded{[&](const sql::CreateSource& create) { return Create(home, catalog, session, create); },
                                [&](const sql::DropSource& drop) { return Drop(catalog, session, drop); }},
                     statement);
 }

@@ -252,22 +252,22 @@ SystemTable TablesTable(const Path& root) {
 
 }  // namespace
 
-std::vector<SystemTable> SystemTables(const Path& root, catalog::JobLog& jobs, catalog::Accounts& accounts,
+std::vector<SystemTable> SystemTables(const Storage& storage, catalog::JobLog& jobs, catalog::Accounts& accounts,
                                       catalog::Autonomy& autonomy) {
   std::vector<SystemTable> tables = {
       WithEmpty(ReflectionsTable(jobs),
                 {{"distribution_columns", kText}, {"arrow_cache", kBoolean}, {"total_footprint_bytes", kInteger}}),
-      MaterializationsTable(root),
+      MaterializationsTable(storage.root),
       PoliciesTable(),
       SourcesTable(),
       DependenciesTable(),
       JobsTable("jobs", [&jobs] { return jobs.Running(); }),
       JobsTable("jobs_recent", [&jobs] { return jobs.Recent(); }),
       UsersTable(accounts),
-      TablesTable(root)};
+      TablesTable(storage.root)};
   std::ranges::move(AutonomyTables(autonomy), std::back_inserter(tables));
   std::ranges::move(LayoutTables(jobs), std::back_inserter(tables));
-  std::ranges::move(TableFunctions(root), std::back_inserter(tables));
+  std::ranges::move(TableFunctions(), std::back_inserter(tables));
   return tables;
 }
 

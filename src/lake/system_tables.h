@@ -9,7 +9,7 @@
 namespace mirrorlake::lake {
 
 /// The tables of the schema `sys`. Columns that Dremio also has keep its names.
-std::vector<engine::SystemTable> SystemTables(const Path& root, catalog::JobLog& jobs, catalog::Accounts& accounts,
-                                              catalog::Autonomy& autonomy);
+std::vector<engine::SystemTable> SystemTables(const Storage& storage, catalog::JobLog& jobs,
+                                              catalog::Accounts& accounts, catalog::Autonomy& autonomy);
 
 }  // namespace mirrorlake::lake

@@ -17,8 +17,8 @@ using Map = SystemTable::Map;
 using TablePtr = iceberg::Table::Ptr;
 using enum SystemTable::Type;
 
-TablePtr Open(const Path& root, const catalog::Content& table) {
-  return iceberg::Table::Open(LocalFileSystem(), root / table.definition);
+TablePtr Open(const SystemView& view, const catalog::Content& table) {
+  return iceberg::Table::Open(view.storage.files, view.storage.root / table.definition);
 }
 
 Value IdOrNull(SnapshotId id) { return id == SnapshotId{} ? Value() : static_cast<std::int64_t>(id); }
@@ -32,11 +32,11 @@ struct Event {
 };
 
 /// Oldest first.
-std::vector<Event> EventsOf(const Path& root, const SystemView& view) {
+std::vector<Event> EventsOf(const SystemView& view) {
   std::vector<Event> events;
   std::map<SnapshotId, SnapshotId> parents;
   const auto visit = [&](const catalog::TableVersion& version, const catalog::State&) {
-    const TablePtr table = Open(root, *version.table);
+    const TablePtr table = Open(view, *version.table);
     for (const iceberg::Snapshot& listed : table->metadata().snapshots) parents[listed.id] = listed.parent;
     Event& event = events.emplace_back(table->metadata().Current(), version.time_us, version.was_current);
     event.snapshot.manifest_list = table->Locate(event.snapshot.manifest_list);
@@ -52,10 +52,10 @@ std::vector<Event> EventsOf(const Path& root, const SystemView& view) {
   return events;
 }
 
-SystemTable History(const Path& root) {
+SystemTable History() {
   using E = const Event&;
-  const auto list = [root](const SystemView& view) {
-    std::vector<Event> events = EventsOf(root, view);
+  const auto list = [](const SystemView& view) {
+    std::vector<Event> events = EventsOf(view);
     SnapshotId last{};
     std::erase_if(events, [&](E event) {
       return !event.was_current || std::exchange(last, event.snapshot.id) == event.snapshot.id || last == SnapshotId{};
@@ -69,10 +69,10 @@ SystemTable History(const Path& root) {
                          {"is_current_ancestor", kBoolean, &Event::is_ancestor}});
 }
 
-SystemTable Snapshots(const Path& root) {
+SystemTable Snapshots() {
   using E = const Event&;
-  const auto list = [root](const SystemView& view) {
-    std::vector<Event> events = EventsOf(root, view);
+  const auto list = [](const SystemView& view) {
+    std::vector<Event> events = EventsOf(view);
     std::set<SnapshotId> seen = {SnapshotId{}};
     std::erase_if(events, [&](E event) { return !seen.insert(event.snapshot.id).second; });
     return events;
@@ -119,8 +119,8 @@ struct ListedFile {
   }
 };
 
-std::vector<ListedFile> FilesOf(const Path& root, const SystemView& view) {
-  const TablePtr table = Open(root, *view.table);
+std::vector<ListedFile> FilesOf(const SystemView& view) {
+  const TablePtr table = Open(view, *view.table);
   std::vector<ListedFile> files;
   for (const auto& manifest : table->manifests()) {
     for (const DataFile& file : manifest->files()) files.push_back({table, &file, &view});
@@ -128,7 +128,7 @@ std::vector<ListedFile> FilesOf(const Path& root, const SystemView& view) {
   return files;
 }
 
-SystemTable Files(const Path& root) {
+SystemTable Files() {
   using F = const ListedFile&;
   using iceberg::ColumnMetrics;
   const auto value_counts = [](F f) {
@@ -138,7 +138,7 @@ SystemTable Files(const Path& root) {
   };
   return WithEmpty(
       TableOf<ListedFile>(
-          "table_files", [root](const SystemView& view) { return FilesOf(root, view); },
+          "table_files", [](const SystemView& view) { return FilesOf(view); },
           {{"content", kText, [](F f) { return f.file->IsDeletes() ? "POSITION_DELETES" : "DATA"; }},
            {"file_path", kText, [](F f) { return f.table->Locate(f.file->path).string(); }},
            {"file_format", kText, [](F) { return "PARQUET"; }},
@@ -156,15 +156,15 @@ SystemTable Files(const Path& root) {
       {{"column_sizes", kMap}, {"split_offsets", kTexts}, {"equality_ids", kTexts}});
 }
 
-SystemTable Partitions(const Path& root) {
+SystemTable Partitions() {
   struct Partition {
     std::string name;
     std::int64_t rows = 0;
     std::int64_t files = 0;
   };
-  const auto list = [root](const SystemView& view) {
+  const auto list = [](const SystemView& view) {
     std::map<std::string, Partition> by_name;
-    for (const ListedFile& each : FilesOf(root, view)) {
+    for (const ListedFile& each : FilesOf(view)) {
       const std::string name = each.Partition();
       Partition& partition = by_name.try_emplace(name, name).first->second;
       partition.rows += each.file->IsDeletes() ? -each.file->rows : each.file->rows;
@@ -180,11 +180,11 @@ SystemTable Partitions(const Path& root) {
                              {"spec_id", kInteger, [](const Partition&) { return std::int64_t{0}; }}});
 }
 
-SystemTable Manifests(const Path& root) {
+SystemTable Manifests() {
   using Manifest = std::shared_ptr<const iceberg::Manifest>;
   using M = const Manifest&;
   return TableOf<Manifest>("table_manifests",
-                           [root](const SystemView& view) { return Open(root, *view.table)->manifests(); },
+                           [](const SystemView& view) { return Open(view, *view.table)->manifests(); },
                            {{"content", kText, [](M m) { return m->entry().has_deletes ? "DELETES" : "DATA"; }},
                             {"path", kText, [](M m) { return m->path().string(); }},
                             {"length", kInteger, [](M m) { return m->entry().bytes; }},
@@ -196,8 +196,8 @@ SystemTable Manifests(const Path& root) {
 
 }  // namespace
 
-std::vector<SystemTable> TableFunctions(const Path& root) {
-  std::vector<SystemTable> functions = {History(root), Snapshots(root), Files(root), Partitions(root), Manifests(root)};
+std::vector<SystemTable> TableFunctions() {
+  std::vector<SystemTable> functions = {History(), Snapshots(), Files(), Partitions(), Manifests()};
   for (SystemTable& function : functions) function.is_function = true;
   return functions;
 }

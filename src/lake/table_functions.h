@@ -5,6 +5,6 @@
 namespace mirrorlake::lake {
 
 /// `table_history` and its kin, with Dremio's column names.
-std::vector<engine::SystemTable> TableFunctions(const Path& root);
+std::vector<engine::SystemTable> TableFunctions();
 
 }  // namespace mirrorlake::lake

@@ -33,7 +33,7 @@ struct UpkeepHandler {
     const catalog::Retention retention{
         .since_us = vacuum.older_than ? session.MicrosOf(*vacuum.older_than) : NowMicros() - kRetentionMicros,
         .last_commits = std::max<std::int64_t>(vacuum.retain_last, 1)};
-    Vacuumed done = Vacuum(root, catalog, retention, vacuum.is_dry_run);
+    Vacuumed done = Vacuum(home, catalog, retention, vacuum.is_dry_run);
     result.notices = std::move(done.notices);
     return TextRows({CountColumn("expired_commits_count"),
                      CountColumn("deleted_files_count"),
@@ -43,7 +43,7 @@ struct UpkeepHandler {
                      vacuum.is_dry_run ? "true" : "false"});
   }
 
-  const Path& root;
+  const Home& home;
   catalog::Catalog& catalog;
   engine::Session& session;
   Workloads& workloads;
@@ -52,10 +52,10 @@ struct UpkeepHandler {
 
 }  // namespace
 
-void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session, Workloads& workloads,
+void RunUpkeepStatement(const Home& home, catalog::Catalog& catalog, engine::Session& session, Workloads& workloads,
                         const sql::UpkeepStatement& statement, Result& result) {
   CheckOutsideTransaction(session, "OPTIMIZE, ROLLBACK TABLE and VACUUM cannot run");
-  result.rows = std::visit(UpkeepHandler{root, catalog, session, workloads, result}, statement);
+  result.rows = std::visit(UpkeepHandler{home, catalog, session, workloads, result}, statement);
 }
 
 }  // namespace mirrorlake::lake

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "lake/home.h"
 #include "lake/lake.h"
 #include "lake/workloads.h"
 #include "sql/statement.h"
@@ -8,7 +9,7 @@
 namespace mirrorlake::lake {
 
 /// Carries out OPTIMIZE TABLE, ROLLBACK TABLE or VACUUM CATALOG.
-void RunUpkeepStatement(const Path& root, catalog::Catalog& catalog, engine::Session& session, Workloads& workloads,
+void RunUpkeepStatement(const Home& home, catalog::Catalog& catalog, engine::Session& session, Workloads& workloads,
                         const sql::UpkeepStatement& statement, Result& result);
 
 }  // namespace mirrorlake::lake

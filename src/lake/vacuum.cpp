@@ -8,56 +8,22 @@
 namespace mirrorlake::lake {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::string_view kScratchPrefix = "spill-";
-
-struct OwnFile {
-  Path path;
+struct OwnFile : FileSystem::Entry {
   Path folder;    ///< Its table's.
   Pins::Key pin;  ///< Held while it is being written.
 };
 
-/// A link may lead to another lake, such as the one that this is a copy of, so none is followed.
-std::vector<Path> EntriesOf(const Path& folder, fs::file_type type) {
-  std::vector<Path> entries;
-  std::error_code gone;
-  if (fs::canonical(folder, gone) != folder) return entries;
-  for (auto each = fs::directory_iterator(folder, gone); each != fs::directory_iterator(); each.increment(gone)) {
-    if (each->symlink_status(gone).type() == type) entries.push_back(each->path());
-  }
-  return entries;
-}
-
-void ListTable(const Path& folder, std::vector<OwnFile>& files) {
-  for (const char* part : {"metadata", "data"}) {
-    for (const Path& path : EntriesOf(folder / part, fs::file_type::regular)) {
-      if (const std::optional<FileStamp> stamp = FileStamp::Of(path))
-        files.push_back({path, folder, StagedFiles::PinOf(*stamp)});
-    }
+void ListOwn(FileSystem& storage, const Path& within, std::vector<OwnFile>& files) {
+  for (FileSystem::Entry& entry : storage.List(within)) {
+    if (const std::optional<FileStamp> stamp = FileStamp::Of(entry.path))
+      files.push_back({entry, FolderOf(entry.path), StagedFiles::PinOf(*stamp)});
   }
 }
 
-std::vector<OwnFile> ListLake(const Path& root) {
-  std::vector<OwnFile> files;
-  for (const char* parent : {engine::kTablesFolder, engine::kReflectionsFolder}) {
-    for (const Path& folder : EntriesOf(root / parent, fs::file_type::directory)) ListTable(folder, files);
+void RemoveIfEmpty(FileSystem& storage, const std::set<Path>& folders) {
+  for (const Path& folder : folders) {
+    for (const Path& part : {folder / "data", folder / "metadata", folder}) storage.Discard(part);
   }
-  for (const Path& folder : EntriesOf(root, fs::file_type::directory)) {
-    const std::string name = folder.filename();
-    for (const Path& path :
-         name.starts_with(kScratchPrefix) ? EntriesOf(folder, fs::file_type::regular) : std::vector<Path>()) {
-      if (path.filename().string().starts_with("duckdb_temp_")) files.push_back({path, folder, Pins::KeyOf(name)});
-    }
-  }
-  return files;
-}
-
-void RemoveIfEmpty(const Path& folder) {
-  for (const Path& part : EntriesOf(folder, fs::file_type::directory)) {
-    if (part.filename() == "data" || part.filename() == "metadata") LocalFileSystem().Discard(part);
-  }
-  LocalFileSystem().Discard(folder);
 }
 
 /// Whether a statement that began before the materialization was retired may still be running.
@@ -79,42 +45,43 @@ std::set<catalog::ObjectId> CommitsToExpire(catalog::Catalog& catalog, const cat
 
 }  // namespace
 
-std::string NewScratchName() { return std::string(kScratchPrefix) + NewUuid(); }
-
-void ReclaimMaterializations(const Path& root, catalog::Catalog& catalog) {
+void ReclaimMaterializations(const Storage& storage, catalog::Catalog& catalog) {
   const std::vector<catalog::StoredMaterialization> retired = catalog.store().ListMaterializations(true);
   if (retired.empty()) return;
   const std::set<Pins::Key> readers = catalog.pins().Held();
   std::set<Path> folders;
   for (const catalog::StoredMaterialization& stored : retired) {
     if (!MayBeRead(stored, readers) && catalog.store().Forget(stored))
-      folders.insert(FolderOf(root / stored.metadata_file));
+      folders.insert(FolderOf(storage.root / stored.metadata_file));
   }
   if (folders.empty()) return;
   // Other versions of a series need some of its files. The order of the steps is a vacuum's.
   std::vector<OwnFile> files;
-  for (const Path& folder : folders) ListTable(folder, files);
+  for (const Path& folder : folders) ListOwn(storage.files, folder, files);
   const std::set<Pins::Key> writers = catalog.pins().Held();
-  NeededFiles needed(root, catalog);
+  NeededFiles needed(storage, catalog);
   for (const catalog::StoredMaterialization& stored : catalog.store().ListMaterializations(false)) {
-    if (folders.contains(FolderOf(root / stored.metadata_file))) needed.AddMaterialization(stored);
+    if (folders.contains(FolderOf(storage.root / stored.metadata_file))) needed.AddMaterialization(stored);
   }
   std::set<Path> emptied;
   for (const OwnFile& file : files) {
     if (writers.contains(file.pin) || needed.Has(file.folder, file.path)) continue;
-    LocalFileSystem().Discard(file.path);
+    storage.files.Discard(file.path);
     if (!needed.HasAnyOf(file.folder)) emptied.insert(file.folder);
   }
-  std::ranges::for_each(emptied, RemoveIfEmpty);
+  RemoveIfEmpty(storage.files, emptied);
 }
 
 // The order of the steps is what makes it safe while others write. A file that is listed first, and whose writer's pin
 // is gone later, is by then either in a commit or abandoned. A commit that is expired first, and not pinned later, can
 // never be read again.
-Vacuumed Vacuum(const Path& root, catalog::Catalog& catalog, const catalog::Retention& retention, bool is_dry_run) {
+Vacuumed Vacuum(const Home& home, catalog::Catalog& catalog, const catalog::Retention& retention, bool is_dry_run) {
   catalog::Store& store = catalog.store();
   store.Check();
-  const std::vector<OwnFile> files = ListLake(root);
+  const Storage& storage = home.storage();
+  std::vector<OwnFile> files;
+  for (const char* part : {engine::kTablesFolder, engine::kReflectionsFolder})
+    ListOwn(storage.files, storage.root / part, files);
   const std::set<catalog::ObjectId> expiring = CommitsToExpire(catalog, retention);
   if (!is_dry_run) store.Expire({expiring.begin(), expiring.end()});
   const std::set<Pins::Key> held = catalog.pins().Held();
@@ -130,25 +97,28 @@ Vacuumed Vacuum(const Path& root, catalog::Catalog& catalog, const catalog::Rete
       readable.push_back(id);
     if (held.contains(Pins::KeyOf(id))) in_use.insert(id);
   }
-  NeededFiles needs(root, catalog);
+  NeededFiles needs(storage, catalog);
   needs.AddCommits(readable, vacuumed.notices);
   for (const catalog::StoredMaterialization& stored : store.ListMaterializations(false))
     needs.AddMaterialization(stored);
   for (const catalog::ObjectId& id : in_use) needs.AddChanges(id);
 
+  const auto remove = [&](FileSystem& from, const FileSystem::Entry& file) {
+    if (!is_dry_run) from.Remove(file.path);
+    vacuumed.files += 1;
+    vacuumed.bytes += file.bytes;
+  };
+  for (const FileSystem::Entry& file : home.Litter()) {
+    remove(LocalFileSystem(), file);
+    if (!is_dry_run) LocalFileSystem().Discard(file.path.parent_path());
+  }
   std::set<Path> emptied;
   for (const OwnFile& file : files) {
     if (held.contains(file.pin) || needs.Has(file.folder, file.path)) continue;
-    std::error_code failure;
-    const std::uintmax_t bytes = fs::file_size(file.path, failure);
-    if (!failure && !is_dry_run) fs::remove(file.path, failure);
-    if (failure == std::errc::no_such_file_or_directory) continue;
-    if (failure) Fail(ErrorKind::kIo, "Cannot remove {}: {}", file.path.string(), failure.message());
-    vacuumed.files += 1;
-    vacuumed.bytes += static_cast<std::int64_t>(bytes);
+    remove(storage.files, file);
     if (!is_dry_run && !needs.HasAnyOf(file.folder)) emptied.insert(file.folder);
   }
-  std::ranges::for_each(emptied, RemoveIfEmpty);
+  RemoveIfEmpty(storage.files, emptied);
   return vacuumed;
 }
 

@@ -63,16 +63,18 @@ void Workloads::Save(const engine::Study& study, StagedFiles& staged, catalog::M
   nlohmann::json entries = nlohmann::json::array();
   for (const auto& [text, weight, search_path] : study.findings.useful) entries.push_back({text, weight, search_path});
   if (entries.empty()) return;
-  const Path folder = (root_ / materialization.metadata_file).parent_path();
+  const Path folder = (session_.storage().root / materialization.metadata_file).parent_path();
   const std::string contents = entries.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  materialization.workload_file = staged.Write(folder, "", kWorkloadExtension, contents).lexically_relative(root_);
+  materialization.workload_file =
+      staged.Write(folder, "", kWorkloadExtension, contents).lexically_relative(session_.storage().root);
 }
 
 std::optional<engine::Study> Workloads::Reopen(const catalog::Reflection& reflection) {
   if (!reflection.definition.layout.workload) return std::nullopt;
   engine::Study study{.clause = *reflection.definition.layout.workload, .is_optional = true};
   try {
-    const std::string contents = ReadChecked(LocalFileSystem(), root_ / reflection.materialization.workload_file);
+    const std::string contents =
+        ReadChecked(session_.storage().files, session_.storage().root / reflection.materialization.workload_file);
     for (const nlohmann::json& entry : nlohmann::json::parse(contents))
       study.workload.Add({entry.at(0), entry.at(1), entry.at(2)});
   } catch (const std::exception&) {

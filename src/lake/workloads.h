@@ -11,8 +11,7 @@ inline constexpr std::string_view kWorkloadExtension = ".workload.json";
 /// Finds the statements that layouts and advice learn from.
 class Workloads {
  public:
-  Workloads(const Path& root, catalog::JobLog& jobs, engine::Session& session)
-      : root_(root), jobs_(jobs), session_(session) {}
+  Workloads(catalog::JobLog& jobs, engine::Session& session) : jobs_(jobs), session_(session) {}
 
   /// From the clause's file or the job history. Nothing if there is no clause; an error if there is no statement.
   std::optional<engine::Study> Open(const std::optional<catalog::WorkloadClause>& clause);
@@ -31,7 +30,6 @@ class Workloads {
  private:
   sql::Workload History();
 
-  const Path& root_;
   catalog::JobLog& jobs_;
   engine::Session& session_;
   const sql::Workload* substitute_ = nullptr;

@@ -76,7 +76,10 @@ void ServeUntil(const sigset_t& stop_signals, const Options& options) {
   const std::jthread sweeper = Every(kSweepInterval, [&] {
     services.logins.Sweep();
     http.Sweep();
-    flight.Sweep();
+    try {
+      flight.Sweep();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the catalog may be back by the next time.
+    }
   });
   Scheduler scheduler(lake);
   std::jthread refresher([&](const std::stop_token& stop) {

@@ -14,6 +14,12 @@ bool IsQuery(std::string_view statement) {
   return cursor.SeesAny("SELECT", "FROM");
 }
 
+bool ChangesSession(std::string_view statement) {
+  Cursor cursor(statement);
+  if (cursor.AcceptAny("CREATE OR REPLACE", "CREATE")) return cursor.SeesAny("TEMP", "TEMPORARY", "LOCAL");
+  return cursor.SeesAny("SET", "USE", "ALTER SESSION", "PRAGMA", "BEGIN", "START");
+}
+
 std::optional<std::string> TableWrittenBy(std::string_view statement) {
   Cursor cursor(statement);
   if (!cursor.AcceptAny("INSERT INTO", "UPDATE", "DELETE FROM", "MERGE INTO", "COPY INTO")) return std::nullopt;

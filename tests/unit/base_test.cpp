@@ -53,19 +53,19 @@ TEST(FileSystem, WritesOnceAndNamesTheFileAtFault) {
 
 TEST(StagedFiles, AreRemovedUnlessKeptAndPinnedMeanwhile) {
   const TemporaryFolder folder;
-  Pins pins(folder / "pins");
+  const auto pins = PinsIn(folder / "pins");
   Path kept;
   {
-    StagedFiles staged(LocalFileSystem(), pins);
+    StagedFiles staged(LocalFileSystem(), *pins);
     kept = staged.Write(folder / "old/data", "", ".txt", "1");
     staged.Keep();
     staged.OwnFolder(folder / "table");
     staged.Write(folder / "table", "", ".txt", "2");
-    EXPECT_EQ(pins.Held(), std::set{StagedFiles::PinOf(*FileStamp::Of(kept))});
+    EXPECT_EQ(pins->Held(), std::set{StagedFiles::PinOf(*FileStamp::Of(kept))});
   }
   EXPECT_FALSE(exists(folder / "table"));
   EXPECT_EQ(ReadChecked(LocalFileSystem(), kept), "1");
-  EXPECT_TRUE(pins.Held().empty());
+  EXPECT_TRUE(pins->Held().empty());
 }
 
 TEST(FileStamp, IsOnlyOnAFileWhereWeWroteIt) {
@@ -81,14 +81,14 @@ TEST(FileStamp, IsOnlyOnAFileWhereWeWroteIt) {
 
 TEST(Pins, ShowToOtherHoldersUntilTheLastCopyEnds) {
   const TemporaryFolder folder;
-  Pins ours(folder / "pins");
-  Pins theirs(folder / "pins");
+  const auto ours = PinsIn(folder / "pins");
+  const auto theirs = PinsIn(folder / "pins");
   const Pins::Key name = Pins::KeyOf("name");
-  std::vector<Pin> pins = {theirs.Hold(0), theirs.Hold(1), ours.Hold(2), theirs.Hold(name), theirs.Hold(name)};
+  std::vector<Pin> pins = {theirs->Hold(0), theirs->Hold(1), ours->Hold(2), theirs->Hold(name), theirs->Hold(name)};
   pins.pop_back();
-  EXPECT_EQ(ours.Held(), (std::set<Pins::Key>{0, 1, 2, name}));
+  EXPECT_EQ(ours->Held(), (std::set<Pins::Key>{0, 1, 2, name}));
   pins.resize(1);
-  EXPECT_EQ(ours.Held(), std::set<Pins::Key>{0});
+  EXPECT_EQ(ours->Held(), std::set<Pins::Key>{0});
 }
 
 }  // namespace

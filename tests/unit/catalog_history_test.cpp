@@ -2,7 +2,8 @@
 
 #include "catalog/history.h"
 #include "catalog/retention.h"
-#include "catalog/sqlite_store.h"
+#include "catalog/sql_store.h"
+#include "catalog/sqlite.h"
 #include "support.h"
 
 namespace mirrorlake::catalog {
@@ -44,9 +45,9 @@ class History : public testing::Test {
   }
 
   TemporaryFolder folder;
-  Pins pins{folder / "pins"};
-  Notes notes{folder / "notes.db"};
-  Catalog catalog{OpenSqliteStore(folder / "catalog.db"), pins, notes, "tester"};
+  std::unique_ptr<Pins> pins = PinsIn(folder / "pins");
+  Notes notes{OpenSqlite(folder / "", Notes::Tables())};
+  Catalog catalog{OpenStore(OpenSqlite(folder / "", CatalogSchema())), *pins, notes, "tester"};
   Dice dice{1};
   std::map<ObjectId, Commits> ancestors;
 };

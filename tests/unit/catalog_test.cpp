@@ -5,7 +5,8 @@
 #include <thread>
 
 #include "catalog/job_log.h"
-#include "catalog/sqlite_store.h"
+#include "catalog/sql_store.h"
+#include "catalog/sqlite.h"
 #include "support.h"
 
 namespace mirrorlake::catalog {
@@ -30,7 +31,7 @@ Proposal Increment(const State& head) {
 class CatalogTest : public testing::Test {
  protected:
   Path File() const { return folder_ / "catalog.db"; }
-  Catalog Open() { return {OpenSqliteStore(File()), pins_, notes_, "tester"}; }
+  Catalog Open() { return {OpenStore(OpenSqlite(File().parent_path(), CatalogSchema())), *pins_, notes_, "tester"}; }
 
   /// Sets the last byte of a four-byte field in SQLite's file header.
   void PatchHeader(int field, char value) const {
@@ -39,8 +40,8 @@ class CatalogTest : public testing::Test {
 
  private:
   TemporaryFolder folder_;
-  Pins pins_{folder_ / "pins"};
-  Notes notes_{folder_ / "notes.db"};
+  std::unique_ptr<Pins> pins_ = PinsIn(folder_ / "pins");
+  Notes notes_{OpenSqlite(folder_ / "", Notes::Tables())};
 };
 
 TEST_F(CatalogTest, StatesAreImmutableAndCommitsAtomic) {
@@ -57,8 +58,8 @@ TEST_F(CatalogTest, StatesAreImmutableAndCommitsAtomic) {
 TEST_F(CatalogTest, TheLoserOfARaceTriesAgainOnTheNewHead) {
   Catalog first = Open();
   // It does not wait for its turn, as a writer would not who found the first one stuck.
-  Pins own_pins(File().replace_filename("other-pins"));
-  Catalog second(OpenSqliteStore(File()), own_pins, first.notes(), "tester");
+  const auto own_pins = PinsIn(File().replace_filename("other-pins"));
+  Catalog second(OpenStore(OpenSqlite(File().parent_path(), CatalogSchema())), *own_pins, first.notes(), "tester");
   int rounds = 0;
   first.Commit(kMainBranch, [&](const State& head) {
     if (++rounds == 1) second.Commit(kMainBranch, Increment);
@@ -140,8 +141,9 @@ TEST_F(CatalogTest, RefusesNewerForeignAndDamagedFiles) {
 
 TEST(JobLog, KeepsJobsAcrossProcessesInOrder) {
   const TemporaryFolder folder;
-  JobLog(folder / "jobs.db").Add({.id = "1", .query = "bad \xff byte", .reflections = {"daily"}});
-  JobLog log(folder / "jobs.db");
+  JobLog(OpenSqlite(folder / "", JobLog::Tables()))
+      .Add({.id = "1", .query = "bad \xff byte", .reflections = {"daily"}});
+  JobLog log(OpenSqlite(folder / "", JobLog::Tables()));
   log.Add({.id = "2", .query = std::string(2 * JobLog::kQueryBytesKept, 'x')});
   const std::vector<Job> jobs = log.Recent();
   ASSERT_EQ(jobs.size(), 2);
@@ -152,7 +154,7 @@ TEST(JobLog, KeepsJobsAcrossProcessesInOrder) {
 
 TEST(JobLog, FailsOnlyItsReaders) {
   const TemporaryFolder folder;
-  JobLog log(folder / "missing/jobs.db");
+  JobLog log(OpenSqlite(folder / "missing", JobLog::Tables()));
   log.Add({.id = "1"});
   EXPECT_TRUE(Fails(ErrorKind::kIo, "jobs.db", [&] { log.Recent(); }));
 }

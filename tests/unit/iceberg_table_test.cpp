@@ -45,8 +45,8 @@ class Tables : public testing::Test {
   }
 
   TemporaryFolder folder;
-  Pins pins{folder / "pins"};
-  StagedFiles staged{LocalFileSystem(), pins};
+  std::unique_ptr<Pins> pins = PinsIn(folder / "pins");
+  StagedFiles staged{LocalFileSystem(), *pins};
 };
 
 TEST(TableMetadata, RoundTrips) {

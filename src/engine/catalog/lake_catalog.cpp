@@ -65,7 +65,7 @@ class LakeCatalog final : public Catalog {
   void Initialize(bool /*load_builtin*/) override {}
   string GetCatalogType() override { return kStorageType; }
   bool InMemory() override { return false; }
-  string GetDBPath() override { return source_.empty() ? lake_.root() : ""; }
+  string GetDBPath() override { return source_.empty() ? lake_.storage().root : ""; }
   DatabaseSize GetDatabaseSize(ClientContext& /*context*/) override { return {}; }
   bool SupportsTimeTravel() const override { return true; }
   string GetDefaultSchema() const override {

@@ -171,7 +171,7 @@ void LakeTransaction::Commit(ClientContext& client) {
   std::optional<StagedFiles> merging;
   const auto propose = [&](const catalog::State& head) {
     const catalog::TableMerger merge_tables =
-        lake_.TableMerger(client, merging.emplace(LocalFileSystem(), lake_.catalog().pins()));
+        lake_.TableMerger(client, merging.emplace(lake_.storage().files, lake_.catalog().pins()));
     catalog::Merged merged = catalog::MergeContents(base, head.contents, written_->contents, merge_tables);
     if (!merged.conflicts.empty())
       Fail(ErrorKind::kConflict, "Another writer committed a conflicting change first, so nothing was committed. {}",

@@ -41,7 +41,7 @@ void OpenLake::Use(DatabaseInstance& database) {
 
 TablePtr OpenLake::Table(const std::string& metadata_file) {
   if (metadata_file.starts_with('/') || IsRemote(metadata_file)) return sources_.Iceberg(metadata_file);
-  const Path path = root_ / metadata_file;
+  const Path path = storage_.root / metadata_file;
   TablePtr relative;
   {
     const std::scoped_lock lock(mutex_);
@@ -55,7 +55,7 @@ TablePtr OpenLake::Table(const std::string& metadata_file) {
     if (!versions.empty()) relative = versions.front();
   }
   TablePtr table = std::make_shared<LakeTable>(
-      iceberg::Table::Open(LocalFileSystem(), path, relative ? &relative->iceberg() : nullptr));
+      iceberg::Table::Open(storage_.files, path, relative ? &relative->iceberg() : nullptr));
   Remember(table);
   return table;
 }
@@ -66,7 +66,7 @@ TablePtr OpenLake::Table(ClientContext& context, const catalog::Content& table) 
 }
 
 std::string OpenLake::NameOf(const iceberg::Table& table) const {
-  if (!table.is_foreign()) return table.metadata_file().lexically_relative(root_);
+  if (!table.is_foreign()) return table.metadata_file().lexically_relative(storage_.root);
   const iceberg::TableMetadata& metadata = table.metadata();
   return iceberg::AtSnapshot(table.metadata_file(), metadata.snapshots.empty() ? "-1" : TextOf(metadata.Current().id));
 }

@@ -18,24 +18,24 @@ class OpenLake final : public StorageExtensionInfo {
   /// Judging freshness takes the planner, which is built on this catalog.
   using HealthTest = ReflectionHealth (*)(ClientContext&, const catalog::Reflection&);
 
-  OpenLake(Path root, catalog::Catalog& catalog, std::vector<SystemTable> system_tables, HealthTest health_of,
-           Clock clock)
-      : root_(std::move(root)),
+  OpenLake(const Storage& storage, catalog::Catalog& catalog, std::vector<SystemTable> system_tables,
+           HealthTest health_of, Clock clock)
+      : storage_(storage),
         catalog_(catalog),
         system_tables_(std::move(system_tables)),
         health_of_(health_of),
         clock_(std::move(clock)),
-        sources_(catalog) {}
+        sources_(catalog, storage) {}
 
-  const Path& root() const { return root_; }
+  const Storage& storage() const { return storage_; }
   catalog::Catalog& catalog() const { return catalog_; }
   const std::vector<SystemTable>& system_tables() const { return system_tables_; }
   ReflectionHealth HealthOf(ClientContext& context, const catalog::Reflection& reflection) const {
     return health_of_(context, reflection);
   }
   int64_t Now() const { return clock_(); }
-  Path TablesFolder() const { return root_ / kTablesFolder; }
-  Path ReflectionsFolder() const { return root_ / kReflectionsFolder; }
+  Path TablesFolder() const { return storage_.root / kTablesFolder; }
+  Path ReflectionsFolder() const { return storage_.root / kReflectionsFolder; }
 
   OpenSources& sources() { return sources_; }
   /// Before any table is opened.
@@ -54,7 +54,7 @@ class OpenLake final : public StorageExtensionInfo {
   catalog::TableMerger TableMerger(ClientContext& context, StagedFiles& staged);
 
  private:
-  Path root_;
+  const Storage& storage_;
   catalog::Catalog& catalog_;
   std::vector<SystemTable> system_tables_;
   HealthTest health_of_;

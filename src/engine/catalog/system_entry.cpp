@@ -192,7 +192,8 @@ SystemView SystemViewOf(ClientContext& context, const string& in_use, catalog::C
     }
   };
   OpenLake& lake = transaction.lake();
-  return {lake.catalog(),
+  return {lake.storage(),
+          lake.catalog(),
           transaction.StateOf(in_use),
           SessionState::Of(context).user,
           lake.Now(),

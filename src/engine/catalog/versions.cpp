@@ -30,7 +30,7 @@ Found FindSnapshot(LakeTransaction& transaction, const catalog::State& head, con
   OpenLake& lake = transaction.lake();
   Found found;
   const auto visit = [&](const catalog::TableVersion& version, const catalog::State& state) {
-    const auto opened = iceberg::Table::Open(LocalFileSystem(), lake.root() / version.table->definition);
+    const auto opened = iceberg::Table::Open(lake.storage().files, lake.storage().root / version.table->definition);
     const iceberg::TableMetadata& metadata = opened->metadata();
     if (metadata.snapshots.empty() || std::to_string(static_cast<int64_t>(metadata.Current().id)) != snapshot)
       return true;

@@ -11,9 +11,14 @@ template <class Contents>
 struct Cached final : ObjectCacheEntry {
   std::shared_ptr<const Contents> contents;
   idx_t bytes = sizeof(Cached);
-  Path file;
+  bool may_be_there = false;
 
-  string Read(const Path& path) { return LocalFileSystem().Read(file = path); }
+  string Read(const iceberg::Table& table, const Path& path) try {
+    return table.file_system().Read(path);
+  } catch (const Error&) {
+    may_be_there = !table.file_system().IsGone(path);
+    throw;
+  }
 
   static string ObjectType() { return "mirrorlake_layout"; }
   string GetObjectType() override { return ObjectType(); }
@@ -29,11 +34,9 @@ std::shared_ptr<const Contents> ThroughCache(ClientContext& context, const strin
   entry = make_shared_ptr<Cached<Contents>>();
   try {
     fill(*entry);
-  } catch (const Error& error) {
+  } catch (const Error&) {
     // A file that is gone or damaged stays so, but one that could not be read now may be the next time.
-    if (std::error_code unknown;
-        error.kind() == ErrorKind::kIo && (std::filesystem::exists(entry->file, unknown) || unknown))
-      return nullptr;
+    if (entry->may_be_there) return nullptr;
   }
   cache.Put(key, entry);
   return entry->contents;
@@ -57,7 +60,7 @@ std::shared_ptr<const TableLayout> TableLayout::Of(ClientContext& context, const
   const string* name = version.metadata().LayoutFile();
   if (name == nullptr) return nullptr;
   const auto read = [&](Cached<StoredLayout>& entry) {
-    const string bytes = entry.Read(version.Locate(*name));
+    const string bytes = entry.Read(version, version.Locate(*name));
     entry.contents = std::make_shared<StoredLayout>(layout::Learned::Decode(bytes), Digest::Of(*name));
     entry.bytes += kLayoutGrowth * bytes.size();
   };
@@ -83,7 +86,8 @@ std::shared_ptr<const layout::FileBits> TableLayout::BitsOf(ClientContext& conte
                                                             const iceberg::DataFile& file) const {
   auto bits = ThroughCache<layout::FileBits>(context, BitsKey(file), [&](Cached<layout::FileBits>& entry) {
     const Path data = table.iceberg().Locate(file.path);
-    auto decoded = std::make_shared<const layout::FileBits>(layout::FileBits::Decode(entry.Read(SideFileOf(data))));
+    auto decoded = std::make_shared<const layout::FileBits>(
+        layout::FileBits::Decode(entry.Read(table.iceberg(), SideFileOf(data))));
     if (decoded->data_file != data.filename() || decoded->RowsIn(decoded->AllBlocks()) != file.rows) return;
     entry.bytes += decoded->masks.size() * sizeof(layout::BlockMask);
     entry.contents = std::move(decoded);

@@ -10,7 +10,7 @@ namespace mirrorlake::engine {
 /// Opens the tables that lie outside the lake, for all sessions. Thread-safe.
 class OpenSources {
  public:
-  explicit OpenSources(catalog::Catalog& catalog) : catalog_(catalog) {}
+  OpenSources(catalog::Catalog& catalog, const Storage& storage) : catalog_(catalog), files_(storage) {}
 
   AnyFileSystem& files() { return files_; }
 

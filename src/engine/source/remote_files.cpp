@@ -12,15 +12,6 @@
 namespace mirrorlake::engine {
 namespace {
 
-template <class Work>
-auto OnFile(const Path& path, const char* verb, const Work& work) {
-  try {
-    return work();
-  } catch (const Exception& failure) {
-    Fail(ErrorKind::kIo, "Cannot {} {}: {}", verb, path.string(), ErrorData(failure).RawMessage());
-  }
-}
-
 class RemoteWriter final : public FileWriter {
  public:
   explicit RemoteWriter(unique_ptr<FileHandle> file) : file_(std::move(file)) {}
@@ -139,6 +130,13 @@ void RevokeS3(DatabaseInstance& database, const std::function<bool(const string&
   }
 }
 
+std::unique_ptr<FileWriter> CreateRemote(duckdb::FileSystem& files, const Path& path) {
+  return OnFile(path, "create", [&] {
+    return std::make_unique<RemoteWriter>(
+        files.OpenFile(path, FileFlags::FILE_FLAGS_WRITE | FileFlags::FILE_FLAGS_FILE_CREATE_NEW));
+  });
+}
+
 duckdb::FileSystem& AnyFileSystem::Remote() const {
   EnableRemoteFiles(*database_);
   return duckdb::FileSystem::GetFileSystem(*database_);
@@ -146,7 +144,7 @@ duckdb::FileSystem& AnyFileSystem::Remote() const {
 
 string AnyFileSystem::Read(const Path& path) {
   const bool is_zipped = path.native().ends_with(".gz.metadata.json") || path.extension() == ".gz";
-  if (!IsRemote(path.native()) && !is_zipped) return LocalFileSystem().Read(path);
+  if (!IsInRemoteSource(path) && !is_zipped) return Nearby(path).Read(path);
   SourceOpener opener(*database_, path);
   return OnFile(path.native() + opener.of_source(), "read", [&] {
     FileOpenFlags flags = FileFlags::FILE_FLAGS_READ;
@@ -162,21 +160,14 @@ string AnyFileSystem::Read(const Path& path) {
 }
 
 std::unique_ptr<FileWriter> AnyFileSystem::Create(const Path& path) {
-  if (!IsRemote(path.native())) return LocalFileSystem().Create(path);
-  return OnFile(path, "create", [&] {
-    return std::make_unique<RemoteWriter>(
-        Remote().OpenFile(path, FileFlags::FILE_FLAGS_WRITE | FileFlags::FILE_FLAGS_FILE_CREATE_NEW));
-  });
+  return IsInRemoteSource(path) ? CreateRemote(Remote(), path) : Nearby(path).Create(path);
 }
 
-void AnyFileSystem::Discard(const Path& path) noexcept {
-  try {
-    if (!IsRemote(path.native())) {
-      LocalFileSystem().Discard(path);
-    } else if (path.has_extension()) {
-      Remote().RemoveFile(path);
-    }
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+void AnyFileSystem::Remove(const Path& path) {
+  if (!IsInRemoteSource(path)) {
+    Nearby(path).Remove(path);
+  } else if (path.has_extension()) {
+    OnFile(path, "remove", [&] { Remote().RemoveFile(path); });
   }
 }
 

@@ -16,7 +16,6 @@ constexpr std::chrono::minutes kThrottleTime{1};
 constexpr int kFailuresPerName = 5;
 constexpr int kFailuresPerAddress = 50;
 constexpr std::chrono::seconds kLongestWaitToHash{10};
-constexpr std::size_t kTokensPerUser = 1000;
 constexpr std::size_t kLongestNameKept = 256;
 
 std::optional<std::string_view> After(std::string_view scheme, std::string_view authorization) {
@@ -37,6 +36,11 @@ std::optional<Credentials> BasicCredentials(std::string_view authorization) {
   pair.resize(size);
   const std::size_t colon = std::min(pair.find(':'), pair.size());
   return Credentials{pair.substr(0, colon), pair.substr(std::min(colon + 1, pair.size()))};
+}
+
+void RefuseForeignSession() {
+  Refuse(Refusal::Cause::kUnauthenticated,
+         "This token's session is on another server, or on one that has stopped. Log in again");
 }
 
 std::string NewSecret() {
@@ -72,13 +76,7 @@ catalog::Account Logins::Verify(const Credentials& credentials, const std::strin
 Login Logins::LogIn(const Credentials& credentials, const std::string& address) {
   const catalog::Account account = Verify(credentials, address);
   Login login{account.user, NewSecret(), NowMillis() + std::chrono::milliseconds(limits_.token_time).count()};
-  const std::scoped_lock lock(mutex_);
-  std::map<Time, std::string> own;
-  for (const auto& [token, about] : tokens_) {
-    if (about.account.user.name == login.user.name) own[about.last_used] = token;
-  }
-  if (own.size() >= kTokensPerUser) tokens_.erase(own.begin()->second);
-  tokens_[login.token] = {account, login.expires_ms, Now()};
+  accounts_.AddToken(login.token, account, login.expires_ms);
   return login;
 }
 
@@ -86,30 +84,21 @@ Login Logins::Check(std::string_view authorization) {
   const std::string token(After("Bearer ", authorization).value_or(After("_dremio", authorization).value_or("")));
   if (token.empty())
     Refuse(Refusal::Cause::kUnauthenticated, "Log in first, and send the token as Authorization: Bearer");
-  std::optional<Token> known;
-  if (const std::scoped_lock lock(mutex_); tokens_.contains(token)) {
-    tokens_[token].last_used = Now();
-    known = tokens_[token];
-  }
-  if (known && NowMillis() < known->expires_ms && accounts_.Find(known->account.user.name) == known->account)
-    return {known->account.user, token, known->expires_ms};
-  End(token);
-  Refuse(Refusal::Cause::kUnauthenticated, "The token is unknown or has expired. Log in again");
+  const std::optional<catalog::Grant> grant = accounts_.FindToken(token);
+  if (!grant) Refuse(Refusal::Cause::kUnauthenticated, "The token is unknown or has expired. Log in again");
+  return {grant->user, token, grant->expires_ms, !grant->server.empty() && grant->server != server_id_};
 }
 
-bool Logins::Knows(const std::string& token) {
-  const std::scoped_lock lock(mutex_);
-  return tokens_.contains(token);
+bool Logins::Knows(const std::string& token) { return accounts_.FindToken(token).has_value(); }
+
+void Logins::Claim(const std::string& token) {
+  if (!accounts_.ClaimToken(token, server_id_)) RefuseForeignSession();
 }
 
-void Logins::End(const std::string& token) {
-  const std::scoped_lock lock(mutex_);
-  tokens_.erase(token);
-}
+void Logins::End(const std::string& token) { accounts_.DropToken(token); }
 
 void Logins::Sweep() {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(tokens_, [now = NowMillis()](const auto& token) { return token.second.expires_ms <= now; });
   while (!failures_.empty() && failures_.front().time + kThrottleTime < Now()) failures_.pop_front();
 }
 

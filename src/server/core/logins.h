@@ -2,8 +2,8 @@
 
 #include <deque>
 #include <semaphore>
-#include <unordered_map>
 
+#include "base/ids.h"
 #include "catalog/accounts.h"
 #include "server/core/limits.h"
 #include "server/core/metrics.h"
@@ -14,6 +14,7 @@ struct Login {
   catalog::User user;
   std::string token;
   std::int64_t expires_ms = 0;
+  bool has_session_elsewhere = false;  ///< On another server, or one that has stopped.
 };
 
 struct Credentials {
@@ -24,10 +25,12 @@ struct Credentials {
 /// What an Authorization header of the scheme Basic holds. Nothing for any other.
 std::optional<Credentials> BasicCredentials(std::string_view authorization);
 
+[[noreturn]] void RefuseForeignSession();
+
 /// 256 random bits, as text.
 std::string NewSecret();
 
-/// Checks passwords, and gives out tokens. They end with the process. Thread-safe. A failure is a `Refusal`.
+/// Checks passwords, and gives out tokens, which all servers of the lake take. Thread-safe. A failure is a `Refusal`.
 class Logins {
  public:
   Logins(catalog::Accounts& accounts, const Limits& limits, Metrics& metrics)
@@ -39,16 +42,13 @@ class Logins {
   /// By an Authorization header. A token ends when its user is dropped, or gets another password or role.
   Login Check(std::string_view authorization);
   bool Knows(const std::string& token);
+  /// Notes that this server keeps a session for it, which no other could go on with.
+  void Claim(const std::string& token);
   void End(const std::string& token);
-  /// Forgets what has expired.
+  /// Forgets old failures.
   void Sweep();
 
  private:
-  struct Token {
-    catalog::Account account;
-    std::int64_t expires_ms = 0;
-    Time last_used;
-  };
   struct Failure {
     Time time;
     std::string address;
@@ -60,9 +60,9 @@ class Logins {
   catalog::Accounts& accounts_;
   const Limits& limits_;
   Metrics& metrics_;
+  std::string server_id_ = NewUuid();
   std::counting_semaphore<> hashing_{2};  ///< Each hash takes a core and 64 MB.
   std::mutex mutex_;
-  std::unordered_map<std::string, Token> tokens_;
   std::deque<Failure> failures_;
 };
 

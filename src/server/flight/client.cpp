@@ -42,7 +42,7 @@ Client::Turn::Turn(Client& client, Execution& execution, const std::string& sche
     while (!lock_.try_lock_until(std::chrono::system_clock::now() + kTick)) execution.CheckCancelled();
   }
   if (!client.connection_)
-    client.connection_ = std::make_unique<Connection>(client.lake_, catalog::kMainBranch, client.user_);
+    client.connection_ = std::make_unique<Connection>(client.services_.lake, catalog::kMainBranch, client.user());
   if (schema.empty() || schema == client.schema_) return;
   RunOwn(UseOf(schema));
   client.schema_ = schema;
@@ -74,6 +74,7 @@ void Client::Turn::Join(const Command& command) {
 }
 
 void Client::Turn::Run(const Command& command, const RowReader& reader) {
+  if (std::ranges::any_of(command.statements, sql::ChangesSession)) Claim();
   Join(command);
   client_.has_state_ |= !std::ranges::all_of(command.statements, sql::IsQuery);
   const std::int64_t rounds = command.runs_for_each_row ? command.upload->count() : 1;
@@ -99,6 +100,7 @@ void Client::Turn::Run(const Command& command, const RowReader& reader) {
 std::string Client::Turn::BeginTransaction() {
   if (connection().InTransaction())
     Fail(ErrorKind::kInvalid, "This client has a transaction open already. For another, log in again");
+  Claim();
   return client_.transaction_id_ = NewUuid();
 }
 
@@ -115,6 +117,11 @@ void Client::Turn::EndTransaction(const std::string& id, bool commits) {
   if (has_failed) Fail(ErrorKind::kInvalid, "A statement of the transaction has failed, so it was rolled back");
   // Not after a commit that has failed, or what a driver sends next would be committed at once.
   client_.transaction_id_.clear();
+}
+
+void Client::Turn::Claim() {
+  if (!client_.is_claimed_) client_.services_.logins.Claim(client_.login_.token);
+  client_.is_claimed_ = true;
 }
 
 void Client::Turn::Reset() {
@@ -170,9 +177,10 @@ bool Client::Rest(Time since) {
 }
 
 std::shared_ptr<Client> Clients::Of(const Login& login) {
+  if (login.has_session_elsewhere) RefuseForeignSession();
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<Client>& client = clients_[login.token];
-  if (!client) client = std::make_shared<Client>(services_.lake, login.user);
+  if (!client) client = std::make_shared<Client>(services_, login);
   return client;
 }
 

@@ -36,6 +36,8 @@ class Client {
     /// would otherwise never see new data.
     std::string BeginTransaction();
     void EndTransaction(const std::string& id, bool commits);
+    /// Before it gets a state without which its statements would mean something else.
+    void Claim();
     /// Gives up all state.
     void Reset();
 
@@ -48,9 +50,9 @@ class Client {
     std::unique_lock<std::timed_mutex> lock_;
   };
 
-  Client(Lake& lake, catalog::User user) : lake_(lake), user_(std::move(user)) {}
+  Client(Services& services, Login login) : services_(services), login_(std::move(login)) {}
 
-  const catalog::User& user() const { return user_; }
+  const catalog::User& user() const { return login_.user; }
   /// Whether a call is waiting for its turn.
   bool is_awaited() const { return waiting_ > 0; }
 
@@ -68,14 +70,15 @@ class Client {
  private:
   Command& Find(const std::string& handle);
 
-  Lake& lake_;
-  catalog::User user_;
+  Services& services_;
+  Login login_;
   std::atomic<int> waiting_ = 0;
 
-  std::timed_mutex turn_;  ///< For the next five.
+  std::timed_mutex turn_;  ///< For the next six.
   std::unique_ptr<Connection> connection_;
   Time last_used_ = Now();
   bool has_state_ = false;
+  bool is_claimed_ = false;
   std::string schema_;
   std::string transaction_id_;
 

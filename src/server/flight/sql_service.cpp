@@ -153,6 +153,7 @@ arrow::Result<flight::SetSessionOptionsResult> SqlService::SetSessionOptions(
       } else if (text == nullptr) {
         result.errors[name] = {flight::SetSessionOptionErrorValue::kInvalidValue};
       } else {
+        turn.Claim();
         turn.RunOwn((name == "reference" ? "USE REF " : "USE ") + QuoteName(*text));
       }
     }

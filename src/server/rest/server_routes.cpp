@@ -7,7 +7,7 @@ namespace {
 
 Reply PostLogin(const Call& call) {
   const Credentials credentials{Member<std::string>(call.body, "userName"), Member<std::string>(call.body, "password")};
-  const auto& [user, token, expires_ms] = call.services.logins.LogIn(credentials, call.address);
+  const auto& [user, token, expires_ms, is_elsewhere] = call.services.logins.LogIn(credentials, call.address);
   return Json{{"token", token},
               {"userName", user.name},
               {"expires", expires_ms},
