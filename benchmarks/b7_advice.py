@@ -52,7 +52,7 @@ def run_copies(options: Options, report: Report) -> None:
 def _ungrouped(queries: Sequence[skipping.FilteredQuery]) -> list[skipping.FilteredQuery]:
     def rows_of(query: skipping.FilteredQuery) -> str:
         columns = dict.fromkeys(re.findall(r"\b[a-z]_\w+", query.sql.partition(" FROM ")[0]))
-        return f"SELECT {', '.join(columns)} FROM {wide.TABLE} WHERE {query.where}"
+        return f"SELECT {', '.join(columns)} FROM {wide.TABLE} WHERE {query.where} ORDER BY ALL"
 
     return [replace(query, sql=rows_of(query)) for query in queries]
 

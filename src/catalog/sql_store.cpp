@@ -170,9 +170,11 @@ class SqlStore final : public Store {
     });
   }
 
-  Epoch CurrentEpoch() override {
-    return OnlyOne(database_->Query(FirstInteger, "SELECT value FROM counters WHERE name = 'epoch'")).value_or(0);
+  std::int64_t Reserved(const std::string& counter) override {
+    return OnlyOne(database_->Query(FirstInteger, "SELECT value FROM counters WHERE name = $1", counter)).value_or(0);
   }
+
+  Epoch CurrentEpoch() override { return Reserved("epoch"); }
 
   std::vector<Source> GetSources() override {
     return database_->Query(Decoding<Source>(), "SELECT body, digest FROM sources");

@@ -46,6 +46,9 @@ struct StoredMaterialization {
   Epoch retired = 0;  ///< When the last of them let go of it. Zero before that.
 };
 
+/// It keeps a table's field ids unique across branches.
+inline std::string FieldCounterOf(const std::string& table_uuid) { return "fields of " + table_uuid; }
+
 /// Where a catalog lives. Thread-safe, and shared between processes. Each write is atomic, and durable on return.
 class Store {
  public:
@@ -68,6 +71,8 @@ class Store {
   virtual void Check() = 0;
   /// Takes `count` numbers above `floor` that the counter has never given, and returns the last.
   virtual std::int64_t Reserve(const std::string& counter, std::int64_t floor, std::int64_t count) = 0;
+  /// The last that it has given, or zero.
+  virtual std::int64_t Reserved(const std::string& counter) = 0;
 
   /// In the order of their creation.
   virtual std::vector<Reflection> GetReflections(const std::string& reference) = 0;

@@ -15,6 +15,7 @@
 #include "catalog/user.h"
 #include "engine/study.h"
 #include "engine/system_table.h"
+#include "iceberg/client_commit.h"
 #include "iceberg/compaction.h"
 #include "rewrite/choice.h"
 
@@ -184,6 +185,11 @@ class Session {
                      catalog::Job& job);
   /// Gives a table the rows of an earlier version, and returns their number.
   std::int64_t RollBack(const catalog::Content& table, const catalog::Version& to);
+
+  /// A table of the lake's as other engines can read it, even if it has been moved.
+  iceberg::TableMetadata Publish(const catalog::Content& table);
+  /// Writes the version that another engine asks for, and returns its definition. `table` is null for a new one.
+  std::string Admit(const catalog::Content* table, iceberg::ClientCommit commit, StagedFiles& staged);
 
   /// A script, by the same rules for paths as any file that SQL names.
   sql::Workload ReadWorkloadFile(const std::string& path);

@@ -12,13 +12,6 @@ namespace {
 
 using nlohmann::json;
 
-/// Writers differ in whether they leave a field out or make it null.
-void DropNulls(json& value) {
-  if (value.is_object())
-    std::erase_if(value.get_ref<json::object_t&>(), [](const auto& each) { return each.second.is_null(); });
-  if (value.is_structured()) std::ranges::for_each(value, DropNulls);
-}
-
 const json& WithId(const json& items, const char* field, const json& id) {
   const auto found = std::ranges::find_if(items, [&](const json& each) { return each.value(field, json(0)) == id; });
   if (found == items.end()) Fail(ErrorKind::kInvalid, "it has nothing with the {} {}", field, id.dump());
@@ -45,6 +38,12 @@ NameMapping MappingOf(const json& in) {
 }
 
 }  // namespace
+
+void DropNulls(json& value) {
+  if (value.is_object())
+    std::erase_if(value.get_ref<json::object_t&>(), [](const auto& each) { return each.second.is_null(); });
+  if (value.is_structured()) std::ranges::for_each(value, DropNulls);
+}
 
 std::vector<PartitionField> SpecOf(const json& fields) {
   std::vector<PartitionField> spec = fields;

@@ -11,6 +11,9 @@ TableMetadata ParseForeign(std::string_view text, const std::string& snapshot);
 /// The table's `original`, with what has changed since.
 nlohmann::json Amended(const TableMetadata& table);
 
+/// Writers differ in whether they leave a field out or make it null.
+void DropNulls(nlohmann::json& value);
+
 /// Version 1 may leave out the fields' ids.
 std::vector<PartitionField> SpecOf(const nlohmann::json& fields);
 

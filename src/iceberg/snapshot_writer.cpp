@@ -9,6 +9,11 @@ namespace {
 /// Bounds what one change rewrites, and lets a scan rule out files by the hundred.
 constexpr std::int64_t kFilesPerManifest = 256;
 
+bool IsCount(const Properties::value_type& entry) {
+  return std::ranges::any_of(std::array{"total-", "added-", "removed-", "deleted-"},
+                             [&](const char* prefix) { return entry.first.starts_with(prefix); });
+}
+
 }  // namespace
 
 SnapshotWriter::SnapshotWriter(FileSystem& files, StagedFiles& staged, Path folder, const TableMetadata& table,
@@ -18,7 +23,7 @@ SnapshotWriter::SnapshotWriter(FileSystem& files, StagedFiles& staged, Path fold
       folder_(std::move(folder)),
       table_(table),
       changes_(changes),
-      snapshot_{.id = SnapshotId{NewRandomId()},
+      snapshot_{.id = changes.of_client ? changes.of_client->id : SnapshotId{NewRandomId()},
                 .parent = table.Current().id,
                 .sequence_number = table.last_sequence_number + 1,
                 .timestamp_ms = std::max(NowMillis(), table.last_updated_ms),
@@ -113,6 +118,13 @@ Snapshot SnapshotWriter::WriteSnapshot(const Manifests& manifests) {
   if (changes_.keeps_rows) {
     operation = "replace";
     snapshot_.summary[kRowsVersionEntry] = table_.Current().RowsVersion();
+  }
+  if (changes_.of_client) {
+    const Properties& theirs = changes_.of_client->summary;
+    std::ranges::copy_if(theirs, std::inserter(snapshot_.summary, snapshot_.summary.end()), std::not_fn(IsCount));
+    if (theirs.contains("operation") && theirs.at("operation") == "replace") operation = "replace";
+    // Reflections go by this, so no client may choose it.
+    snapshot_.summary[kRowsVersionEntry] = std::to_string(NewRandomId());
   }
   std::vector<ManifestFile> list;
   list.reserve(manifests.size());

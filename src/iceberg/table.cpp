@@ -124,6 +124,10 @@ Table::Ptr Table::Plan(FileSystem& files, StagedFiles& staged, const Path& paren
 Path Table::Locate(std::string_view uri) const {
   const Path stored(uri);
   if (is_foreign() && stored.has_parent_path()) return PathOf(uri);
+  // Other engines keep each partition in a folder.
+  const std::size_t data = uri.rfind(std::format("/{}/data/", Folder().filename().string()));
+  if (data != std::string_view::npos && !uri.substr(data).contains("/../") && !uri.substr(data).contains("//"))
+    return Folder() / uri.substr(uri.find('/', data + 1) + 1);
   return Folder() / (stored.parent_path().filename() == "data" ? "data" : "metadata") / stored.filename();
 }
 

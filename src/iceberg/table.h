@@ -63,13 +63,14 @@ struct FileChanges {
   std::map<std::string, std::vector<DataFile>> successors;
   bool keeps_rows = false;  ///< The same rows are only stored in another way.
   bool packs_manifests = false;
+  std::optional<Snapshot> of_client;  ///< Another engine's, whose id and summary it takes.
 
-  bool IsEmpty() const { return added.empty() && removed.empty() && !packs_manifests; }
+  bool IsEmpty() const { return added.empty() && removed.empty() && !packs_manifests && !of_client; }
 };
 
 /// One version of a table, whose files lie in `<folder>/metadata` and `<folder>/data`. Immutable and thread-safe.
 ///
-/// Iceberg's paths are absolute, but we find each file by its last two components under the folder where the table
+/// Iceberg's paths are absolute, but we find each file by the end of its path, under the folder where the table
 /// is now. So a table that was moved or copied opens, and never touches the original. The files of a foreign table are
 /// where its metadata says.
 class Table {
@@ -122,9 +123,10 @@ class Table {
   Ptr RolledBackTo(StagedFiles& staged, const Table& earlier) const;
 
   Table(FileSystem& files, Path metadata_file, TableMetadata metadata);
+  /// Before it is shared. See `Open`.
+  void Inherit(const Table* relative);
 
  private:
-  void Inherit(const Table* relative);
   std::shared_ptr<Table> Write(StagedFiles& staged, TableMetadata next) const;
 
   FileSystem& files_;

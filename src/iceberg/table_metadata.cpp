@@ -162,6 +162,11 @@ void TableMetadata::SetColumns(std::vector<Field> columns) {
     PartitionBy(schema.Column(field.source), field.transform);
 }
 
+void TableMetadata::NoteDropped(FieldId column) {
+  for (const auto& [name, value] : PropertiesOf(column)) properties.erase(name);
+  properties[PropertyName(kDroppedProperty, column)] = "true";
+}
+
 void TableMetadata::PartitionBy(const Field& column, Transform transform) {
   const bool is_identity = transform.kind == Transform::Kind::kIdentity;
   std::string name = is_identity ? column.name : std::format("{}_{}", column.name, transform.Function());

@@ -23,6 +23,8 @@ inline constexpr const char* kCodecProperty = "write.parquet.compression-codec";
 
 /// Of the properties that describe the rows of one snapshot. They are dropped once another engine has made a new one.
 inline constexpr std::string_view kStatisticsPrefix = "mirrorlake.statistics.";
+/// Of a column whose Iceberg type does not imply its own.
+inline constexpr std::string_view kTypeProperty = "type";
 /// All that is left of a column that was dropped.
 inline constexpr std::string_view kDroppedProperty = "dropped";
 /// Of one property for each rollback, whose value is the sequence number that it went back to.
@@ -119,6 +121,7 @@ struct TableMetadata {
 
   /// Makes a new schema current, if these differ from the current one's. A sort order goes with any of its columns.
   void SetColumns(std::vector<Field> columns);
+  void NoteDropped(FieldId column);
   /// Notes that `next` only stores the current snapshot's rows in another way.
   void AddCompaction(const Snapshot& next);
   /// Adds a partition field, with a name that is legal in Avro and clashes with no other.

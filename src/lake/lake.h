@@ -87,6 +87,7 @@ class Connection {
 
  private:
   friend class Browser;
+  friend class IcebergCatalog;
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

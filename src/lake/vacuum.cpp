@@ -3,27 +3,63 @@
 #include <algorithm>
 
 #include "engine/engine.h"
+#include "iceberg/guests.h"
 #include "lake/needed_files.h"
 
 namespace mirrorlake::lake {
 namespace {
 
 struct OwnFile : FileSystem::Entry {
-  Path folder;    ///< Its table's.
-  Pins::Key pin;  ///< Held while it is being written.
+  Path folder;               ///< Its table's.
+  Pins::Key pin = 0;         ///< Held while it is being written.
+  std::vector<Path> guests;  ///< Of a receipt. It stays for as long as any of them does.
 };
 
+/// Each receipt comes after its guests, which have its pin.
 void ListOwn(FileSystem& storage, const Path& within, std::vector<OwnFile>& files) {
-  for (FileSystem::Entry& entry : storage.List(within)) {
-    if (const std::optional<FileStamp> stamp = FileStamp::Of(entry.path))
-      files.push_back({entry, FolderOf(entry.path), StagedFiles::PinOf(*stamp)});
+  const std::vector<FileSystem::Entry> entries = storage.List(within);
+  std::map<Path, std::int64_t> others;
+  for (const auto& [path, bytes] : entries) {
+    if (!FileStamp::Of(path)) others[path] = bytes;
+  }
+  for (const FileSystem::Entry& entry : entries) {
+    const std::optional<FileStamp> stamp = FileStamp::Of(entry.path);
+    if (!stamp) continue;
+    OwnFile file{entry, FolderOf(entry.path), StagedFiles::PinOf(*stamp)};
+    try {
+      if (entry.path.extension() == iceberg::kReceiptExtension) file.guests = iceberg::GuestsIn(storage, entry.path);
+    } catch (const Error&) {
+      continue;  // It is being written, or has just been removed.
+    }
+    for (const Path& guest : file.guests) {
+      if (others.contains(guest)) files.push_back({{guest, others[guest]}, file.folder, file.pin});
+    }
+    files.push_back(std::move(file));
   }
 }
 
-void RemoveIfEmpty(FileSystem& storage, const std::set<Path>& folders) {
-  for (const Path& folder : folders) {
-    for (const Path& part : {folder / "data", folder / "metadata", folder}) storage.Discard(part);
+/// Those of the files that are neither in flight nor needed, each once.
+std::vector<OwnFile> Waste(std::vector<OwnFile> files, const std::set<Pins::Key>& held, const NeededFiles& needed) {
+  std::set<Path> passed;
+  for (const OwnFile& file : files) {
+    if (held.contains(file.pin)) passed.insert(file.path);
   }
+  std::erase_if(files, [&](const OwnFile& file) {
+    const auto is_needed = [&](const Path& path) { return needed.Has(file.folder, path); };
+    return !passed.insert(file.path).second || is_needed(file.path) || std::ranges::any_of(file.guests, is_needed);
+  });
+  return files;
+}
+
+/// Of files that have been removed.
+void RemoveEmptyFolders(FileSystem& storage, const std::vector<OwnFile>& files, const NeededFiles& needed) {
+  std::set<Path, std::greater<>> folders;
+  for (const OwnFile& file : files) {
+    if (needed.HasAnyOf(file.folder)) continue;
+    folders.insert({file.folder / "data", file.folder / "metadata"});
+    for (Path folder = file.path; folder != file.folder;) folders.insert(folder = folder.parent_path());
+  }
+  for (const Path& folder : folders) storage.Discard(folder);
 }
 
 /// Whether a statement that began before the materialization was retired may still be running.
@@ -63,13 +99,9 @@ void ReclaimMaterializations(const Storage& storage, catalog::Catalog& catalog) 
   for (const catalog::StoredMaterialization& stored : catalog.store().ListMaterializations(false)) {
     if (folders.contains(FolderOf(storage.root / stored.metadata_file))) needed.AddMaterialization(stored);
   }
-  std::set<Path> emptied;
-  for (const OwnFile& file : files) {
-    if (writers.contains(file.pin) || needed.Has(file.folder, file.path)) continue;
-    storage.files.Discard(file.path);
-    if (!needed.HasAnyOf(file.folder)) emptied.insert(file.folder);
-  }
-  RemoveIfEmpty(storage.files, emptied);
+  const std::vector<OwnFile> waste = Waste(std::move(files), writers, needed);
+  for (const OwnFile& file : waste) storage.files.Discard(file.path);
+  RemoveEmptyFolders(storage.files, waste, needed);
 }
 
 // The order of the steps is what makes it safe while others write. A file that is listed first, and whose writer's pin
@@ -112,13 +144,9 @@ Vacuumed Vacuum(const Home& home, catalog::Catalog& catalog, const catalog::Rete
     remove(LocalFileSystem(), file);
     if (!is_dry_run) LocalFileSystem().Discard(file.path.parent_path());
   }
-  std::set<Path> emptied;
-  for (const OwnFile& file : files) {
-    if (held.contains(file.pin) || needs.Has(file.folder, file.path)) continue;
-    remove(storage.files, file);
-    if (!is_dry_run && !needs.HasAnyOf(file.folder)) emptied.insert(file.folder);
-  }
-  RemoveIfEmpty(storage.files, emptied);
+  const std::vector<OwnFile> waste = Waste(std::move(files), held, needs);
+  for (const OwnFile& file : waste) remove(storage.files, file);
+  if (!is_dry_run) RemoveEmptyFolders(storage.files, waste, needs);
   return vacuumed;
 }
 

@@ -3,7 +3,7 @@
 #include "catalog/retention.h"
 #include "lake/home.h"
 
-/// The only code that removes committed files. It removes none that we did not write, none outside the lake,
+/// The only code that removes committed files. It removes none that was not given to us, none outside the lake,
 /// and none that a pin covers; docs/storage.md tells why that is enough.
 namespace mirrorlake::lake {
 

@@ -29,7 +29,7 @@ void ChangeColumns(ClientContext& context, const catalog::Content& dataset, Alte
   const iceberg::TableMetadata& before = table->iceberg().metadata();
   const auto reserve = [&](int count) {
     catalog::Store& store = transaction.lake().catalog().store();
-    return static_cast<int>(store.Reserve("fields of " + before.uuid, before.last_column_id, count));
+    return static_cast<int>(store.Reserve(catalog::FieldCounterOf(before.uuid), before.last_column_id, count));
   };
   iceberg::TableMetadata after = AlterColumns(context, *table, info, reserve);
   if (after.schema.id == before.schema.id && after.properties == before.properties) return;

@@ -4,6 +4,8 @@
 
 #include <unordered_set>
 
+#include "engine/scan/whole_file.h"
+
 namespace mirrorlake::engine {
 namespace {
 
@@ -16,29 +18,6 @@ struct DeletedKeys final : ObjectCacheEntry {
   string GetObjectType() override { return ObjectType(); }
   optional_idx GetEstimatedCacheMemory() const override { return bytes; }
 };
-
-/// Visits the file's rows in order. Each chunk has all columns of `table` from the `first` on.
-void ForEachChunk(ClientContext& context, const LakeTable& table, const iceberg::DataFile& file, idx_t first,
-                  const std::function<void(DataChunk&)>& visit) {
-  BlockReader reader(context, table);
-  const shared_ptr<FileIndex> index = reader.Index(file);
-  DataChunk chunk;
-  chunk.Initialize(context,
-                   vector<LogicalType>(table.types().begin() + static_cast<int64_t>(first), table.types().end()));
-  for (idx_t block = 0; block < index->blocks.size(); ++block) {
-    std::vector<shared_ptr<BlockColumn>> columns;
-    for (idx_t i = first; i < table.types().size(); ++i)
-      columns.push_back(reader.Column(*index, block, ColumnIndex(i)));
-    const auto rows = static_cast<idx_t>(index->blocks[block].rows);
-    for (idx_t done = 0; done < rows; done += STANDARD_VECTOR_SIZE) {
-      chunk.Reset();
-      chunk.SetCardinality(std::min<idx_t>(STANDARD_VECTOR_SIZE, rows - done));
-      for (idx_t i = 0; i < columns.size(); ++i)
-        columns[i]->Gather({.first = static_cast<uint32_t>(done), .count = chunk.size()}, chunk.data[i]);
-      visit(chunk);
-    }
-  }
-}
 
 iceberg::Positions Listed(ClientContext& context, const LakeTable& table, const iceberg::DataFile& data,
                           const iceberg::DataFile& deletes) {

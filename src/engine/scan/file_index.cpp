@@ -30,7 +30,7 @@ shared_ptr<ParquetFileMetadataCache> SchemaOf(ParquetReader& reader, const duckd
 }  // namespace
 
 FileIndex::FileIndex(ClientContext& context, const LakeTable& table, const iceberg::DataFile& file)
-    : path(table.iceberg().Locate(file.path)), is_foreign(table.iceberg().is_foreign()) {
+    : path(table.iceberg().Locate(file.path)), is_foreign(table.iceberg().is_foreign() || !FileStamp::Of(path)) {
   ParquetReader reader(context, path, ParquetOptions());
   std::optional<duckdb_parquet::FileMetaData> adapted;
   if (is_foreign) AdaptFooter(table.iceberg().metadata(), adapted.emplace(*reader.GetFileMetadata()));

@@ -52,7 +52,7 @@ struct FileIndex final : ObjectCacheEntry {
   optional_idx GetEstimatedCacheMemory() const override { return bytes_; }
 
   string path;
-  bool is_foreign = false;
+  bool is_foreign = false;                      ///< Another engine may have written it.
   shared_ptr<ParquetFileMetadataCache> schema;  ///< The footer without its row groups.
   std::vector<Block> blocks;
   /// By column of the table. One that was added later has none.

@@ -86,6 +86,7 @@ std::shared_ptr<const layout::FileBits> TableLayout::BitsOf(ClientContext& conte
                                                             const iceberg::DataFile& file) const {
   auto bits = ThroughCache<layout::FileBits>(context, BitsKey(file), [&](Cached<layout::FileBits>& entry) {
     const Path data = table.iceberg().Locate(file.path);
+    if (!FileStamp::Of(data)) return;
     auto decoded = std::make_shared<const layout::FileBits>(
         layout::FileBits::Decode(entry.Read(table.iceberg(), SideFileOf(data))));
     if (decoded->data_file != data.filename() || decoded->RowsIn(decoded->AllBlocks()) != file.rows) return;

@@ -103,8 +103,7 @@ class ColumnAlterer {
     if (std::ranges::count(next_.partitioning, id, &iceberg::PartitionField::source) > 0 ||
         std::ranges::count(next_.sort_order, id) > 0)
       throw CatalogException("Cannot drop %s, as %s is partitioned or sorted by it", info.removed_column, name_);
-    for (const auto& [property, value] : next_.PropertiesOf(id)) next_.properties.erase(property);
-    next_.properties[iceberg::PropertyName(iceberg::kDroppedProperty, id)] = "true";
+    next_.NoteDropped(id);
     SetSketch(next_, id, std::nullopt);
     std::erase_if(columns_, [&](const iceberg::Field& each) { return each.id == id; });
   }

@@ -8,7 +8,7 @@
 /// What we keep of a column in its table's properties; see docs/storage.md.
 namespace mirrorlake::engine {
 
-inline constexpr std::string_view kTypeProperty = "type";
+using iceberg::kTypeProperty;
 inline constexpr std::string_view kDefaultProperty = "default";
 inline constexpr std::string_view kInitialProperty = "initial";
 /// A column has it if it was added with a default that had to be written into each row.

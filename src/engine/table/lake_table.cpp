@@ -147,9 +147,11 @@ TablePtr LakeTable::StandIn(const ForeignOutline& outline, std::shared_ptr<const
 
 TablePtr LakeTable::WithColumns(iceberg::Schema schema) const {
   const iceberg::TableMetadata& own = table_->metadata();
-  iceberg::TableMetadata other{
-      .location = own.location, .schema = std::move(schema), .is_foreign = own.is_foreign, .original = own.original};
-  if (own.is_foreign) other.properties = own.properties;
+  iceberg::TableMetadata other{.location = own.location,
+                               .schema = std::move(schema),
+                               .properties = own.properties,
+                               .is_foreign = own.is_foreign,
+                               .original = own.original};
   return std::make_shared<LakeTable>(
       std::make_shared<iceberg::Table>(table_->file_system(), table_->metadata_file(), std::move(other)));
 }

@@ -17,13 +17,20 @@ class ConnectionPool {
   void Run(Execution& execution, const std::vector<std::string>& setup, const std::vector<std::string>& statements,
            const RowReader& reader);
 
-  auto Browse(const catalog::User& user, const auto& look) {
+  /// `use` must leave the connection as it is.
+  auto Borrow(const catalog::User& user, const auto& use) {
     Pooled pooled = Take(user, {});
     if (!pooled.connection) pooled.connection = Connect(user);
-    Browser browser(*pooled.connection);
-    auto seen = look(browser);
+    auto result = use(*pooled.connection);
     Keep(std::move(pooled));
-    return seen;
+    return result;
+  }
+
+  auto Browse(const catalog::User& user, const auto& look) {
+    return Borrow(user, [&](Connection& connection) {
+      Browser browser(connection);
+      return look(browser);
+    });
   }
 
   /// Closes those that have not been used since.

@@ -9,6 +9,7 @@
 #include <httplib.h>
 
 #include <future>
+#include <ranges>
 
 #include "base/text.h"
 #include "server/core/refusal.h"
@@ -64,6 +65,8 @@ Reply ErrorReply(int status, const std::string& message) {
   return {Json{{"errorMessage", message}, {"moreInfo", ""}}, status};
 }
 
+bool IsForIceberg(const httplib::Request& request) { return request.target.starts_with("/iceberg/"); }
+
 void Send(Reply reply, httplib::Response& response) {
   response.status = reply.status;
   response.set_header("Cache-Control", "no-store");
@@ -115,7 +118,10 @@ struct HttpServer::Parts {
   Reply Answer(const httplib::Request& request) {
     std::string_view target = std::string_view(request.target).substr(0, request.target.find('?'));
     if (target.ends_with('/')) target.remove_suffix(1);
-    const std::vector<std::string> path = Split(target, '/');
+    std::vector<std::string> path = Split(target, '/');
+    // Iceberg's Java client encodes the names after /iceberg/<reference> as a form would.
+    for (std::string& name : path | std::views::drop(IsForIceberg(request) ? 3 : path.size()))
+      name = Join(Split(name, '+'), "%20");
     Call call{.services = services,
               .pool = pool,
               .address = request.remote_addr,
@@ -136,7 +142,7 @@ struct HttpServer::Parts {
       }
       call.names = *std::move(names);
       call.parameters = {request.params.begin(), request.params.end()};
-      call.body = ParseBody(request.body);
+      if (!route.takes_form) call.body = ParseBody(request.body);
       return route.answer(call);
     }
     Fail(ErrorKind::kNotFound, "There is no call {} {}", request.method, request.path);
@@ -155,11 +161,12 @@ struct HttpServer::Parts {
       return httplib::Server::HandlerResponse::Unhandled;
     });
     server->set_exception_handler(
-        [](const httplib::Request&, httplib::Response& response, const std::exception_ptr& failure) {
+        [](const httplib::Request& request, httplib::Response& response, const std::exception_ptr& failure) {
           try {
             std::rethrow_exception(failure);
           } catch (const std::exception& each) {
-            Send(ErrorReply(HttpStatusOf(each), each.what()), response);
+            const int status = HttpStatusOf(each);
+            Send(IsForIceberg(request) ? IcebergErrorReply(status, each) : ErrorReply(status, each.what()), response);
           }
         });
     // For what the library itself refuses.
@@ -190,7 +197,7 @@ struct HttpServer::Parts {
 HttpServer::HttpServer(Services& services, const Endpoint& endpoint, std::vector<std::string> host_names,
                        const Path& console)
     : parts_(new Parts{services, std::move(host_names), NewServer(endpoint)}) {
-  for (const auto group : {QueryRoutes, JobRoutes, ServerRoutes, CatalogRoutes, ReflectionRoutes}) {
+  for (const auto group : {QueryRoutes, JobRoutes, ServerRoutes, CatalogRoutes, ReflectionRoutes, IcebergRoutes}) {
     for (const Route& route : group()) parts_->routes.emplace_back(route, Split(route.path, '/'));
   }
   httplib::Server& server = *parts_->server;

@@ -45,6 +45,7 @@ struct Route {
   std::string_view path;  ///< A `*` stands for one name, and `**` for the rest.
   Reply (*answer)(const Call&);
   Access access = Access::kToken;
+  bool takes_form = false;  ///< Its body holds parameters, not JSON.
 };
 
 // docs/openapi.yaml describes them.
@@ -53,6 +54,9 @@ std::vector<Route> QueryRoutes();
 std::vector<Route> JobRoutes();
 std::vector<Route> CatalogRoutes();
 std::vector<Route> ReflectionRoutes();
+// Iceberg's specification describes these.
+std::vector<Route> IcebergRoutes();
+Reply IcebergErrorReply(int status, const std::exception& failure);
 
 /// A member of a request's body. If it is missing or null, it is `otherwise`, and without that the call fails.
 template <class T>
