@@ -35,8 +35,9 @@ test: build .deps/python.done
 test-console: build .deps/python.done
 	$(RUN) MIRRORLAKE=$(BUILD_DIR)/bin/mirrorlake python -m pytest -q tests/console
 
-# Against real servers, on loopback: PostgreSQL, S3, Nessie and an Iceberg REST catalog. It needs Java 25 and Maven 3.10.
-test-interop: build .deps/python.done .deps/servers.done .deps/java.done
+# Against real servers, on loopback: PostgreSQL, S3, Nessie, an Iceberg REST catalog and Spark.
+# It needs Java 25 and Maven 3.10.
+test-interop: build .deps/python.done .deps/servers.done .deps/java.done .deps/spark.done
 	$(RUN) MIRRORLAKE=$(BUILD_DIR)/bin/mirrorlake python -m pytest -q tests/interop
 
 # To run clang-tidy on one folder only: make lint TIDY=_sql
@@ -107,6 +108,15 @@ $(CONSOLE)/index.html: $(shell find web/src -type f ! -name schema.d.ts) web/ind
 .deps/java.done: $(wildcard tests/interop/java/*.java) .deps/jars.done
 	rm -rf .deps/java
 	javac --release 25 -proc:none -classpath '.deps/jars/*' -d .deps/java $(filter %.java,$^)
+	touch $@
+
+.deps/spark.done: $(wildcard tests/interop/spark/*.*) | .deps/env.done
+	rm -rf .deps/spark
+	"$(CONDA)" env create --yes --quiet --prefix "$(DEPS)/spark" --file tests/interop/spark/environment.yml
+	$(RUN) python -m pip install --quiet --root-user-action=ignore --target .deps/spark/python \
+	  -r tests/interop/spark/requirements.txt
+	mvn --batch-mode --quiet --file tests/interop/spark/pom.xml dependency:copy-dependencies \
+	  -DexcludeTransitive -DoutputDirectory="$(DEPS)/spark/python/pyspark/jars"
 	touch $@
 
 # The peers get an environment of their own: the newest DuckDB is not the one that the tests compare with.

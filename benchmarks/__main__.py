@@ -19,6 +19,7 @@ from . import (
     b11_startup,
     memory,
     row_changes,
+    shared_lake,
     skipping_flights,
 )
 from .duckdb_peer import THREADS
@@ -48,6 +49,7 @@ BENCHMARKS = {
     "listing": b8_sources.run_listing,
     "memory": memory.run,
     "postgres": b8_sources.run_postgres,
+    "shared": shared_lake.run,
     "skipping-flights": skipping_flights.run,
 }
 

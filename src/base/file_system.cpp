@@ -105,8 +105,7 @@ class Local final : public FileSystem {
   }
 
   void Remove(const Path& path) override {
-    if (std::error_code gone; std::filesystem::is_symlink(path, gone)) return;
-    if (::remove(path.c_str()) != 0 && errno != ENOENT) FailOn(path, "remove");
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT) FailOn(path, "remove");
   }
 };
 
@@ -143,6 +142,10 @@ void FileSystem::Write(const Path& path, std::string_view bytes) {
   const auto writer = Create(path);
   writer->Append(bytes);
   writer->Finish();
+}
+
+void DiscardFolder(const Path& folder) noexcept {
+  if (folder.is_absolute()) ::rmdir(folder.c_str());
 }
 
 FileSystem& LocalFileSystem() {

@@ -53,7 +53,7 @@ class FileSystem {
   virtual std::vector<Entry> List(const Path& folder) = 0;
   /// Fails if the file exists, as files are immutable. Makes missing folders, durably.
   virtual std::unique_ptr<FileWriter> Create(const Path& path) = 0;
-  /// A file or an empty folder, unless it is gone. A link is never ours, and stays.
+  /// Unless it is gone.
   virtual void Remove(const Path& path) = 0;
 
   void Write(const Path& path, std::string_view bytes);
@@ -62,6 +62,8 @@ class FileSystem {
 };
 
 FileSystem& LocalFileSystem();
+/// If it is on this machine, empty, and no link. Elsewhere a folder ends with its last file.
+void DiscardFolder(const Path& folder) noexcept;
 
 /// Where a lake keeps the files of its tables and reflections.
 struct Storage {

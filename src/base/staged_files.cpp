@@ -5,9 +5,15 @@
 #include "base/ids.h"
 
 namespace mirrorlake {
+namespace {
+
+constexpr std::string_view kFolderExtension = ".folder";
+
+}  // namespace
 
 StagedFiles::~StagedFiles() {
   for (; !paths_.empty(); paths_.pop_back()) files_.Discard(paths_.back());
+  for (; !folders_.empty(); folders_.pop_back()) DiscardFolder(folders_.back());
 }
 
 Pins::Key StagedFiles::PinOf(const FileStamp& stamp) { return Pins::KeyOf(std::format("writer {}", stamp.writer)); }
@@ -21,7 +27,7 @@ Path StagedFiles::NewPath(const Path& folder, std::string_view prefix, std::stri
   }
   ++stamp_.serial;
   stamp_.checksum = checksum;
-  return paths_.emplace_back(stamp_.NameIn(folder, prefix, extension));
+  return (extension == kFolderExtension ? folders_ : paths_).emplace_back(stamp_.NameIn(folder, prefix, extension));
 }
 
 std::pair<Path, std::unique_ptr<FileWriter>> StagedFiles::Create(const Path& folder, std::string_view extension) {
@@ -45,14 +51,17 @@ void StagedFiles::WriteBeside(const Path& file, std::string_view contents) {
   files_.Write(path, contents);
 }
 
+Path StagedFiles::NameFolder(const Path& parent) { return NewPath(parent, "", kFolderExtension, 0); }
+
 void StagedFiles::OwnFolder(const Path& folder) {
   const std::scoped_lock lock(mutex_);
-  paths_.push_back(folder);
+  folders_.push_back(folder);
 }
 
 void StagedFiles::Keep() {
   const std::scoped_lock lock(mutex_);
   paths_.clear();
+  folders_.clear();
 }
 
 }  // namespace mirrorlake

@@ -30,6 +30,8 @@ class StagedFiles {
 
   /// Writes, durably, the side file of one that `Create` started.
   void WriteBeside(const Path& file, std::string_view contents);
+  /// Names a folder that another program is to make and fill. It is pinned as a file is.
+  Path NameFolder(const Path& parent);
   /// Marks a folder as this write's own, to be removed after its files.
   void OwnFolder(const Path& folder);
   void Keep();
@@ -43,6 +45,7 @@ class StagedFiles {
   FileStamp stamp_;
   Pin pin_;
   std::vector<Path> paths_;
+  std::vector<Path> folders_;
 };
 
 /// Runs `commit`, and then `keep` unless it surely failed: files that the catalog may point to are worth their space.

@@ -32,6 +32,7 @@ struct Job {
   std::string user;                  ///< Empty for the shell and the scheduler.
   std::string query_type;
   std::string reference;
+  std::string engine;       ///< That which did its work, if it was not this process.
   std::string search_path;  ///< If one was set.
   std::string query;
   std::string error;

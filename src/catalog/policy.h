@@ -23,6 +23,7 @@ struct Policy {
   std::string dataset_key;
   RefreshRule refresh;
   std::optional<std::int64_t> max_staleness_ms;
+  std::string engine;  ///< That which builds its reflections. Empty for this process.
 };
 
 /// By their datasets' keys.

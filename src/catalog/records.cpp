@@ -81,10 +81,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefreshRule, kind, period_ms, schedule, expir
 static void to_json(json& out, const Policy& policy) {
   out = {{"dataset_id", policy.dataset_id}, {"dataset_key", policy.dataset_key}, {"refresh", policy.refresh}};
   if (policy.max_staleness_ms) out["max_staleness_ms"] = *policy.max_staleness_ms;
+  if (!policy.engine.empty()) out["engine"] = policy.engine;
 }
 static void from_json(const json& in, Policy& policy) {
   policy = {in.at("dataset_id"), in.at("dataset_key"), in.at("refresh")};
   if (in.contains("max_staleness_ms")) policy.max_staleness_ms = in.at("max_staleness_ms").get<std::int64_t>();
+  policy.engine = in.value("engine", "");
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Reflection, id, name, dataset_id, dataset_key, definition, enabled,
                                                 is_autonomous, created_ms, updated_ms, failures, last_failure,
@@ -93,7 +95,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, id, status, user, chosen_id
                                                 search_path, query, error, submitted_ms, elapsed_ms, queried_datasets,
                                                 reflections, starflake, compensated, staleness_ms, acceleration_note,
                                                 rows_returned, rows_scanned, rows_total, blocks_scanned, blocks_skipped,
-                                                files_skipped, layouts)
+                                                files_skipped, layouts, engine)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile::Verdict, reflection_id, reflection, reference, dataset_key, outcome, reason,
                                    starflake)

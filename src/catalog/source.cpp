@@ -65,6 +65,15 @@ bool IsSecretOption(std::string_view option) {
   return option == "password" || option == "secret" || option.ends_with("token");
 }
 
+std::string ReadSecret(const std::string& place, const std::string& use) {
+  if (place.empty()) return {};
+  const std::string where = place.substr(place.find(':') + 1);
+  if (place.starts_with("file:")) return ReadPrivateFile(where);
+  const char* value = std::getenv(where.c_str());  // NOLINT(concurrency-mt-unsafe): nothing sets any.
+  if (value == nullptr) Fail(ErrorKind::kIo, "{} from the environment variable {}, which is not set", use, where);
+  return value;
+}
+
 void RefuseWrite(const std::string& source) {
   Fail(ErrorKind::kUnsupported, "Cannot write to source {}: of all sources, only Nessie takes writes", source);
 }
@@ -75,15 +84,7 @@ std::string Source::Option(const std::string& option, std::string_view otherwise
 }
 
 std::string Source::Secret(const std::string& option) const {
-  const std::string place = Option(option);
-  if (place.empty()) return {};
-  const std::string where = place.substr(place.find(':') + 1);
-  if (place.starts_with("file:")) return ReadPrivateFile(where);
-  const char* value = std::getenv(where.c_str());  // NOLINT(concurrency-mt-unsafe): nothing sets any.
-  if (value == nullptr)
-    Fail(ErrorKind::kIo, "Source {} takes its {} from the environment variable {}, which is not set", name, option,
-         where);
-  return value;
+  return ReadSecret(Option(option), std::format("Source {} takes its {}", name, option));
 }
 
 std::int64_t Source::TimeoutSeconds() const { return std::stoi(Option("timeout", "10")); }
@@ -102,8 +103,6 @@ void Source::Complete() {
     const bool is_path =
         option == "path" || option == "sslrootcert" || (option == "warehouse" && type == SourceType::kNessie);
     if (is_path && !value.empty() && !IsRemote(value)) value = fs::absolute(PathOf(value)).lexically_normal();
-    if (IsSecretOption(option) && value.starts_with("file:"))
-      value = "file:" + fs::absolute(value.substr(value.find(':') + 1)).string();
   }
   const bool is_served = type == SourceType::kNessie || (type == SourceType::kIceberg && !options.contains("path"));
   const char* needed = is_served ? "url" : "path";

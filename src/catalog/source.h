@@ -15,6 +15,8 @@ SourceType SourceTypeNamed(std::string_view name);
 
 /// Whether an option holds not its value but where to find that: `env:NAME` or `file:PATH`.
 bool IsSecretOption(std::string_view option);
+/// Empty if there is no such place. `use` is as in "Source s takes its token".
+std::string ReadSecret(const std::string& place, const std::string& use);
 
 [[noreturn]] void RefuseWrite(const std::string& source);
 

@@ -202,6 +202,22 @@ class SqlStore final : public Store {
     });
   }
 
+  std::vector<Engine> GetEngines() override {
+    const auto read = [](const Row& row) { return Engine{row.Text(0), row.Text(1), row.Text(2)}; };
+    return database_->Query(read, "SELECT name, url, token FROM engines ORDER BY name");
+  }
+
+  bool PutEngine(const Engine& engine, bool may_replace) override {
+    return database_->Execute(
+               "INSERT INTO engines VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET url = $2, token = $3 WHERE $4 "
+               "= 1",
+               engine.name, engine.url, engine.token, may_replace ? 1 : 0) > 0;
+  }
+
+  bool DropEngine(const std::string& name) override {
+    return database_->Execute("DELETE FROM engines WHERE name = $1", name) > 0;
+  }
+
   std::vector<StoredMaterialization> ListMaterializations(bool only_retired) override {
     const auto read = [](const Row& row) { return StoredMaterialization{FirstText(row), row.Integer(1)}; };
     return database_->Query(read, "SELECT id, retired FROM materializations WHERE retired >= $1", only_retired ? 1 : 0);
@@ -347,6 +363,8 @@ Schema CatalogSchema() {
   return {.name = "catalog",
           .tables = kSchema,
           .upgrade = kUpgrade,
+          .later_tables =
+              "CREATE TABLE IF NOT EXISTS engines (name TEXT PRIMARY KEY, url TEXT NOT NULL, token TEXT NOT NULL)",
           .for_postgresql = "ALTER TABLE reflections ADD rowid BIGSERIAL"};
 }
 

@@ -118,7 +118,7 @@ class SqliteFile final : public Database, private Sql {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     SQLite::Transaction transaction(*file_, SQLite::TransactionBehavior::IMMEDIATE);
     if (is_empty()) {
-      file_->exec(schema_.tables);
+      file_->exec(schema_.tables + ';' + schema_.later_tables);
       file_->exec(std::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormatVersion));
     }
     transaction.commit();

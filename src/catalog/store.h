@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/engine.h"
 #include "catalog/records.h"
 #include "catalog/version.h"
 
@@ -94,6 +95,11 @@ class Store {
   virtual bool PutSource(const Source& source, bool may_replace) = 0;
   /// With the reflections and policies of its references. False if there is none.
   virtual bool DropSource(const std::string& name) = 0;
+
+  virtual std::vector<Engine> GetEngines() = 0;
+  // As for sources.
+  virtual bool PutEngine(const Engine& engine, bool may_replace) = 0;
+  virtual bool DropEngine(const std::string& name) = 0;
 
   virtual std::vector<StoredMaterialization> ListMaterializations(bool only_retired) = 0;
   /// False if a reflection has taken it up again since it was listed.

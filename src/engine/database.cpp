@@ -18,6 +18,7 @@
 #include "engine/expression/finish_average.h"
 #include "engine/expression/state_aggregates.h"
 #include "engine/guarded_file_system.h"
+#include "engine/offload/spark_scan.h"
 #include "engine/optimizer_repairs.h"
 #include "engine/plan/plan_profile.h"
 #include "engine/scan/lake_scan.h"
@@ -77,6 +78,7 @@ DuckDB Start(const Path& scratch, const shared_ptr<OpenLake>& lake) {
   ExtensionLoader loader(*duck.instance, kStorageType);
   loader.RegisterFunction(LakeScan());
   loader.RegisterFunction(SystemScan());
+  loader.RegisterFunction(SparkScan());
   loader.RegisterFunction(DatabaseScan());
   loader.RegisterFunction(ReadAs());
   loader.RegisterFunction(UploadedRows());

@@ -30,6 +30,7 @@ namespace mirrorlake::engine {
 inline constexpr const char* kMarkerFile = "mirrorlake.txt";  ///< Of a shared lake.
 inline constexpr const char* kTablesFolder = "tables";
 inline constexpr const char* kReflectionsFolder = "reflections";
+inline constexpr const char* kStagingFolder = "staging";  ///< For what Spark writes.
 
 /// A DuckDB instance whose default catalog is the lake. Thread-safe.
 class Database {
@@ -68,6 +69,7 @@ struct RunOptions {
   catalog::Layout layout;  ///< For CREATE TABLE.
   Study* study = nullptr;  ///< If that layout has a workload.
   bool may_use_reflections = true;
+  std::string engine;  ///< For a build. A query goes by the session's setting.
   Arguments arguments;
   const RowReader* reader = nullptr;  ///< If set, it gets the rows, and those of a query while that runs.
 };

@@ -107,7 +107,7 @@ class S3Storage final : public mirrorlake::FileSystem {
   std::unique_ptr<FileWriter> Create(const Path& path) override { return CreateRemote(Remote(), path); }
 
   void Remove(const Path& path) override {
-    if (path.has_extension()) OnFile(path, "remove", [&] { Remote().RemoveFile(path); });
+    OnFile(path, "remove", [&] { Remote().RemoveFile(path); });
   }
 
  private:

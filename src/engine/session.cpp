@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/sources.h"
 #include "engine/accelerate/read_workload.h"
+#include "engine/accelerate/settings.h"
 #include "engine/catalog/lake_catalog.h"
 #include "engine/catalog/versions.h"
 #include "engine/expression/types.h"
@@ -73,6 +74,7 @@ std::unique_ptr<Rows> Session::Run(const std::string& sql, const RunOptions& opt
       };
     }
     statement.may_use_reflections = options.may_use_reflections;
+    statement.engine = EngineSetting(parts_->context);
     statement.describes_anew = describes_anew;
     statement.arguments = options.arguments;
     statement.reader = options.reader;

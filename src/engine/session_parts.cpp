@@ -78,6 +78,7 @@ void AddToJob(const StatementState& statement, catalog::Job& job) {
   const ScanCounters& counters = statement.counters;
   job.queried_datasets = statement.datasets;
   job.reflections = statement.reflections;
+  if (statement.is_offloaded) job.engine = statement.engine;
   job.starflake = statement.starflake;
   job.compensated = statement.compensated;
   job.staleness_ms = statement.staleness_ms;

@@ -68,6 +68,7 @@ catalog::Materialization Session::Materialize(const catalog::Content& dataset,
   const Parts::Atomically at_one_moment(*parts_);
   std::optional<Anchor> anchor;
   parts_->Inspect([&] { anchor.emplace(parts_->context, dataset, definition); });
+  parts_->state->statement->engine = options.engine;
   catalog::Materialization record = Survey(*parts_, *anchor, job);
   record.shape = WithOurErrors([&] { return anchor->Shape(); });
 
@@ -75,6 +76,7 @@ catalog::Materialization Session::Materialize(const catalog::Content& dataset,
       dataset, definition, staged, record, anchor->keeps_order(), InputProperties(parts_->lake, *anchor)};
   StatementState& statement = parts_->Begin();
   statement.build = &build;
+  statement.engine = options.engine;
   statement.may_use_reflections = options.may_use_reflections;
   if (options.study != nullptr) {
     statement.lesson_for = [&](const TablePtr& table) {

@@ -1,6 +1,7 @@
 #include "base/overloaded.h"
 #include "lake/advice_statements.h"
 #include "lake/connection_parts.h"
+#include "lake/engines.h"
 #include "lake/permissions.h"
 #include "lake/references.h"
 #include "lake/sources.h"
@@ -122,6 +123,9 @@ void Connection::Parts::RunOwn(const sql::Statement& statement, Result& result) 
       },
       [&](const sql::UserStatement& each) { rows = lake::Done(lake::RunUserStatement(lake.accounts, session, each)); },
       [&](const sql::AdviceStatement& each) { lake::RunAdviceStatement(adviser, workloads, each, result); },
+      [&](const sql::ManageEngine& each) {
+        rows = lake::Done(lake::ManageEngines(lake.catalog.store(), session, each));
+      },
       [&](const sql::SetAutonomy& each) { rows = lake::Done(lake::SetAutonomy(lake.autonomy, each)); },
       [](const auto&) { Fail(ErrorKind::kInternal, "This statement is the engine's"); }};
   std::visit(run, statement);

@@ -32,6 +32,7 @@ void CheckPermitted(const sql::Statement& statement, const catalog::User& user) 
       [&](const sql::AdviceStatement& each) { user.Require(each.builds ? kWriter : kReader, "change reflections"); },
       [&](const sql::SetAutonomy&) { user.Require(kAdmin, "set autonomous mode"); },
       [&](const sql::SourceStatement&) { user.Require(kAdmin, "manage sources"); },
+      [&](const sql::ManageEngine&) { user.Require(kAdmin, "manage engines"); },
       [&](const sql::UserStatement& each) {
         const bool is_own_password =
             each.verb == sql::UserStatement::Verb::kAlter && each.name == user.name && !each.role;

@@ -278,6 +278,14 @@ std::string Reflections::Apply(const sql::SetMaxStaleness& setting, const Task& 
   return std::format("The MAX STALENESS of {} is {}", task.dataset.FullName(), millis ? "set" : "reset");
 }
 
+std::string Reflections::Apply(const sql::RouteReflections& route, const Task& task) {
+  if (!route.engine.empty()) catalog::EngineNamed(catalog_.store().GetEngines(), route.engine);
+  catalog_.EditPolicy(session_.reference(), task.dataset,
+                      [&](catalog::Policy& policy) { policy.engine = route.engine; });
+  return std::format("The reflections of {} are built {}", task.dataset.FullName(),
+                     route.engine.empty() ? "here" : "on " + route.engine);
+}
+
 void Reflections::Request(const catalog::State& state, const Reflection& reflection) {
   const catalog::ContentPtr dataset = state.contents.Find(reflection.dataset_key, reflection.dataset_id);
   if (!dataset) return;

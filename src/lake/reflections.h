@@ -30,6 +30,7 @@ class Reflections {
   std::string Apply(const sql::RenameReflection& rename, const Task& task);
   std::string Apply(const sql::RefreshReflections& refresh, const Task& task);
   std::string Apply(const sql::SetRefresh& setting, const Task& task);
+  std::string Apply(const sql::RouteReflections& route, const Task& task);
   std::string Apply(const sql::SetMaxStaleness& setting, const Task& task);
 
   /// What came of the refreshes of one statement, for people.

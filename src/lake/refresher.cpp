@@ -175,6 +175,8 @@ void Refresher::Materialize(const catalog::Content& dataset, const catalog::Refl
   catalog::Materialization& built = draft.materialization;
   job.reflections.clear();
   engine::RunOptions options{.study = draft.study ? &*draft.study : nullptr};
+  const auto policies = catalog_.Read(session_.reference()).policies;
+  if (const auto own = policies->find(dataset.Key()); own != policies->end()) options.engine = own->second.engine;
   try {
     built = definition.kind == catalog::ReflectionKind::kExternal
                 ? session_.Verify(dataset, definition, job)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/records.h"
 #include "lake/autonomy_tables.h"
+#include "lake/engines.h"
 #include "lake/layout_tables.h"
 #include "lake/needed_files.h"
 #include "lake/reflection_listing.h"
@@ -137,6 +138,7 @@ SystemTable JobsTable(const char* name, std::function<std::vector<Job>()> all) {
                     {"query_type", kText, &Job::query_type},
                     {"user_name", kText, [](const Job& job) { return OrNull(job.user); }},
                     {"reference", kText, &Job::reference},
+                    {"engine", kText, [](const Job& job) { return OrNull(job.engine); }},
                     {"query", kText, &Job::query},
                     {"queried_datasets", kTexts, &Job::queried_datasets},
                     {"accelerated", kBoolean, [](const Job& job) { return !job.reflections.empty(); }},
@@ -211,8 +213,9 @@ SystemTable PoliciesTable() {
       for (const auto& [key, policy] : *state->policies) {
         const catalog::ContentPtr dataset = state->contents.Find(key, policy.dataset_id);
         const bool is_own = catalog::SourceOfKey(key) == catalog::SourceOfReference(reference);
-        if (dataset && is_own && (policy.refresh.kind != catalog::RefreshRule::Kind::kUnset || policy.max_staleness_ms))
-          rows.push_back({policy, reference, dataset->FullName()});
+        const bool is_set = policy.refresh.kind != catalog::RefreshRule::Kind::kUnset || policy.max_staleness_ms ||
+                            !policy.engine.empty();
+        if (dataset && is_own && is_set) rows.push_back({policy, reference, dataset->FullName()});
       }
     }
     return rows;
@@ -231,7 +234,8 @@ SystemTable PoliciesTable() {
        {"expire_after_seconds", kReal,
         [](R r) { return r.refresh.expiry_ms > 0 ? kSeconds(r.refresh.expiry_ms) : Value(); }},
        {"max_staleness_seconds", kReal,
-        [](R r) { return r.max_staleness_ms ? kSeconds(*r.max_staleness_ms) : Value(); }}});
+        [](R r) { return r.max_staleness_ms ? kSeconds(*r.max_staleness_ms) : Value(); }},
+       {"engine", kText, [](R r) { return OrNull(r.engine); }}});
 }
 
 /// Where other engines find each table.
@@ -260,6 +264,7 @@ std::vector<SystemTable> SystemTables(const Storage& storage, catalog::JobLog& j
       MaterializationsTable(storage.root),
       PoliciesTable(),
       SourcesTable(),
+      EnginesTable(),
       DependenciesTable(),
       JobsTable("jobs", [&jobs] { return jobs.Running(); }),
       JobsTable("jobs_recent", [&jobs] { return jobs.Recent(); }),

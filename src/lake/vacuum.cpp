@@ -38,6 +38,15 @@ void ListOwn(FileSystem& storage, const Path& within, std::vector<OwnFile>& file
   }
 }
 
+void ListStaged(const Storage& storage, std::vector<OwnFile>& files) {
+  const Path staging = storage.root / engine::kStagingFolder;
+  for (const FileSystem::Entry& entry : storage.files.List(staging)) {
+    const Path folder = staging / *entry.path.lexically_relative(staging).begin();
+    if (const std::optional<FileStamp> stamp = FileStamp::Of(folder))
+      files.push_back({entry, folder, StagedFiles::PinOf(*stamp)});
+  }
+}
+
 /// Those of the files that are neither in flight nor needed, each once.
 std::vector<OwnFile> Waste(std::vector<OwnFile> files, const std::set<Pins::Key>& held, const NeededFiles& needed) {
   std::set<Path> passed;
@@ -52,14 +61,14 @@ std::vector<OwnFile> Waste(std::vector<OwnFile> files, const std::set<Pins::Key>
 }
 
 /// Of files that have been removed.
-void RemoveEmptyFolders(FileSystem& storage, const std::vector<OwnFile>& files, const NeededFiles& needed) {
+void RemoveEmptyFolders(const std::vector<OwnFile>& files, const NeededFiles& needed) {
   std::set<Path, std::greater<>> folders;
   for (const OwnFile& file : files) {
     if (needed.HasAnyOf(file.folder)) continue;
     folders.insert({file.folder / "data", file.folder / "metadata"});
     for (Path folder = file.path; folder != file.folder;) folders.insert(folder = folder.parent_path());
   }
-  for (const Path& folder : folders) storage.Discard(folder);
+  std::ranges::for_each(folders, DiscardFolder);
 }
 
 /// Whether a statement that began before the materialization was retired may still be running.
@@ -101,7 +110,7 @@ void ReclaimMaterializations(const Storage& storage, catalog::Catalog& catalog) 
   }
   const std::vector<OwnFile> waste = Waste(std::move(files), writers, needed);
   for (const OwnFile& file : waste) storage.files.Discard(file.path);
-  RemoveEmptyFolders(storage.files, waste, needed);
+  RemoveEmptyFolders(waste, needed);
 }
 
 // The order of the steps is what makes it safe while others write. A file that is listed first, and whose writer's pin
@@ -114,6 +123,7 @@ Vacuumed Vacuum(const Home& home, catalog::Catalog& catalog, const catalog::Rete
   std::vector<OwnFile> files;
   for (const char* part : {engine::kTablesFolder, engine::kReflectionsFolder})
     ListOwn(storage.files, storage.root / part, files);
+  ListStaged(storage, files);
   const std::set<catalog::ObjectId> expiring = CommitsToExpire(catalog, retention);
   if (!is_dry_run) store.Expire({expiring.begin(), expiring.end()});
   const std::set<Pins::Key> held = catalog.pins().Held();
@@ -142,11 +152,11 @@ Vacuumed Vacuum(const Home& home, catalog::Catalog& catalog, const catalog::Rete
   };
   for (const FileSystem::Entry& file : home.Litter()) {
     remove(LocalFileSystem(), file);
-    if (!is_dry_run) LocalFileSystem().Discard(file.path.parent_path());
+    if (!is_dry_run) DiscardFolder(file.path.parent_path());
   }
   const std::vector<OwnFile> waste = Waste(std::move(files), held, needs);
   for (const OwnFile& file : waste) remove(storage.files, file);
-  if (!is_dry_run) RemoveEmptyFolders(storage.files, waste, needs);
+  if (!is_dry_run) RemoveEmptyFolders(waste, needs);
   return vacuumed;
 }
 

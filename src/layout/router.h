@@ -23,6 +23,8 @@ struct Routes {
 /// Sends any row, seen in training or not, to a *place*. Rows of one place belong in one block. Thread-safe.
 class Router {
  public:
+  static constexpr std::size_t kOrderingFeatures = 32;
+
   /// The clusters' vectors speak of the first `features`. `routes` must outlive this object.
   Router(const Routes& routes, std::span<const Scale> scales, std::span<const Conjunction> features);
 
@@ -34,8 +36,6 @@ class Router {
   }
 
  private:
-  static constexpr std::size_t kOrderingFeatures = 32;
-
   const Routes& routes_;
   RowVectors vectors_;
   std::vector<std::uint32_t> first_places_;  ///< By leaf.

@@ -151,8 +151,18 @@ SetRefresh ParseRefreshRule(Cursor& cursor) {
   return rule;
 }
 
+RouteReflections ParseRoute(Cursor& cursor) {
+  cursor.Accept("ALL");
+  cursor.Expect("REFLECTIONS");
+  cursor.Expect("TO");
+  if (cursor.AcceptAny("DEFAULT ENGINE", "DEFAULT QUEUE")) return {};
+  cursor.Refuse("QUEUE");
+  cursor.Expect("ENGINE");
+  return {Lowercase(cursor.ExpectName("the name of an engine"))};
+}
+
 decltype(ReflectionStatement::action) ParseAction(Cursor& cursor) {
-  cursor.Refuse("ROUTE");
+  if (cursor.Accept("ROUTE")) return ParseRoute(cursor);
   if (cursor.Accept("CREATE")) return ParseCreate(cursor);
   if (cursor.Accept("DROP")) return ParseDrop(cursor);
   if (cursor.SeesAny("ENABLE", "DISABLE")) return ParseAcceleration(cursor);
@@ -199,8 +209,10 @@ std::optional<ReflectionStatement> ParseReflectionDdl(Cursor cursor) {
     cursor.ExpectEnd();
     return statement;
   }
-  const bool is_ours = cursor.AcceptAny("TABLE", "VIEW", "SPACE", "FOLDER") ? SeesReflectionAction(cursor)
-                                                                            : cursor.AcceptAny("DATASET", "PDS", "VDS");
+  if (cursor.SeesAny("SPACE", "FOLDER"))
+    Fail(ErrorKind::kUnsupported, "ALTER SPACE and ALTER FOLDER are not supported; ROUTE each table or view");
+  const bool is_ours =
+      cursor.AcceptAny("TABLE", "VIEW") ? SeesReflectionAction(cursor) : cursor.AcceptAny("DATASET", "PDS", "VDS");
   if (!is_ours) return std::nullopt;
   ReflectionStatement statement{.dataset = ParseDatasetName(cursor), .context = ParseContext(cursor)};
   if (statement.context.as_of)

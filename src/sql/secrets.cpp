@@ -41,7 +41,7 @@ bool HoldsSecret(std::string_view statement) {
   while (cursor.AcceptAny("OR", "REPLACE", "PERSISTENT", "TEMPORARY", "TEMP")) {
   }
   if (cursor.SeesAny("USER") && statement.find_first_of("'\"$") != std::string_view::npos) return true;
-  return cursor.SeesAny("SECRET") || (cursor.SeesAny("USER", "SOURCE") && MentionsCredential(statement));
+  return cursor.SeesAny("SECRET") || (cursor.SeesAny("USER", "SOURCE", "ENGINE") && MentionsCredential(statement));
 }
 
 }  // namespace mirrorlake::sql

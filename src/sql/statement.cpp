@@ -88,6 +88,7 @@ Statement Parse(std::string_view written) {
   if (auto statement = ParseReferenceStatement(cursor)) return *std::move(statement);
   if (auto statement = ParseShowDatasets(text)) return *std::move(statement);
   if (auto statement = ParseSourceStatement(cursor)) return *std::move(statement);
+  if (auto statement = ParseEngineDdl(cursor)) return *std::move(statement);
   if (auto statement = ParseUserStatement(cursor)) return *std::move(statement);
   if (auto statement = ParseAdviceStatement(cursor)) return *std::move(statement);
   if (auto statement = ParseAdviceQuery(text)) return *std::move(statement);

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "catalog/engine.h"
 #include "catalog/merge.h"
 #include "catalog/policy.h"
 #include "catalog/source.h"
@@ -59,12 +60,16 @@ struct SetMaxStaleness {
   std::optional<std::string> staleness;  ///< Without one, it is RESET.
 };
 
+struct RouteReflections {
+  std::string engine;  ///< Empty for the default.
+};
+
 /// ALTER {TABLE | VIEW | DATASET | PDS | VDS | SOURCE} dataset [version] action.
 struct ReflectionStatement {
   std::vector<std::string> dataset;  ///< The one to three parts of its name, without quotes.
   catalog::Version context;
   std::variant<CreateReflection, DropReflection, SetAcceleration, RenameReflection, RefreshReflections, SetRefresh,
-               SetMaxStaleness>
+               SetMaxStaleness, RouteReflections>
       action;
   bool is_of_source = false;  ///< Then the name is that of a whole source.
 };
@@ -153,6 +158,13 @@ struct DropSource {
 
 using SourceStatement = std::variant<CreateSource, DropSource>;
 
+/// CREATE ENGINE or DROP ENGINE.
+struct ManageEngine {
+  catalog::Engine engine;
+  bool drops = false;
+  OnExisting on_existing = OnExisting::kFail;  ///< IF EXISTS is `kKeep` too.
+};
+
 struct OptimizeTable {
   std::vector<std::string> table;
   catalog::Version context;
@@ -212,9 +224,9 @@ struct EngineStatement : Translation {
   catalog::Layout layout;
 };
 
-using Statement =
-    std::variant<EngineStatement, ReflectionStatement, ExplainReflections, ReferenceStatement, InSource, ShowDatasets,
-                 SourceStatement, UpkeepStatement, UserStatement, AdviceStatement, AdviceQuery, SetAutonomy>;
+using Statement = std::variant<EngineStatement, ReflectionStatement, ExplainReflections, ReferenceStatement, InSource,
+                               ShowDatasets, SourceStatement, UpkeepStatement, UserStatement, AdviceStatement,
+                               AdviceQuery, SetAutonomy, ManageEngine>;
 
 /// Parses one statement, with or without its semicolon.
 Statement Parse(std::string_view written);

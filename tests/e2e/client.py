@@ -50,6 +50,11 @@ def preloading(library):
     return {"LD_PRELOAD": library, "ASAN_OPTIONS": os.getenv("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
 
+def opened(folder):
+    """Each shell and server passes its folder through this, so that `--shared` can put the lake elsewhere."""
+    return folder
+
+
 def shell(*arguments, stdin=""):
     """Runs the shell to its end."""
     command = [BINARY, *map(str, arguments)]
@@ -76,7 +81,7 @@ class Lake:
     """One process of the shell, on a pipe."""
 
     def __init__(self, folder, strict=True, **options):
-        self.folder = folder
+        self.folder = opened(folder)
         self._launch = {"env": environment(strict), "stdin": subprocess.PIPE, "stdout": subprocess.PIPE} | options
         self._start()
 

@@ -10,6 +10,7 @@ import time
 from contextlib import closing
 from urllib.parse import urlsplit
 
+import client
 from client import BINARY, TIMEOUT, environment
 
 
@@ -80,7 +81,7 @@ class Server:
     """Its lake must have no admin yet, unless `password` is that of the user admin."""
 
     def __init__(self, folder, *flags, password=None, check=None, certificate=None):
-        self.folder, self.password = folder, password
+        self.folder, self.password = client.opened(folder), password
         command = [BINARY, "serve", folder, "--port", "0", "--flight-port", "0", *map(str, flags)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment())
         watchdog = threading.Timer(TIMEOUT, self.process.kill)

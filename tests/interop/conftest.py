@@ -1,29 +1,24 @@
-import os
-
 import pytest
 
 pytest.register_assert_rewrite("checks")
-# Each S3 client is given its endpoint and its keys, and must look for no others.
-os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 from jvm import Jvm  # noqa: E402
-from postgres import Postgres  # noqa: E402
-from s3 import S3  # noqa: E402
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as server:
-        yield server
-
-
-@pytest.fixture(scope="session")
-def s3(tmp_path_factory):
-    with S3(tmp_path_factory.mktemp("s3")) as server:
-        yield server
+from shared import Sharing  # noqa: E402
+from spark_server import Spark  # noqa: E402
 
 
 @pytest.fixture(scope="session")
 def jvm(tmp_path_factory):
     with Jvm(tmp_path_factory.mktemp("jvm")) as jvm:
         yield jvm
+
+
+@pytest.fixture
+def sharing(postgres, s3, monkeypatch):
+    return Sharing(postgres, s3, monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory, s3):
+    with Spark(tmp_path_factory.mktemp("spark"), s3) as server:
+        yield server

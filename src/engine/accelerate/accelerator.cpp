@@ -11,6 +11,7 @@
 #include "engine/accelerate/settings.h"
 #include "engine/catalog/lake_catalog.h"
 #include "engine/catalog/lake_transaction.h"
+#include "engine/offload/offload.h"
 #include "engine/plan/read_foreign.h"
 #include "engine/plan/scan_filters.h"
 
@@ -143,6 +144,7 @@ void BeforeOptimizing(OptimizerExtensionInput& input, Plan& plan) {
       statement.unscanned_rows[scan.table->iceberg().data_version()] = scan.table->iceberg().stored_rows();
     if (is_run && !scan.materialization_id.empty()) AddOnce(statement.reflections, scan.name);
   });
+  if (reads_lake && !statement.engine.empty()) Offload(input.optimizer.binder, plan);
   ReadForeignTables(input.optimizer.binder, plan);
 }
 

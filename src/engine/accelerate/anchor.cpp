@@ -1,7 +1,5 @@
 #include "engine/accelerate/anchor.h"
 
-#include <duckdb/optimizer/cte_inlining.hpp>
-#include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/planner/planner.hpp>
 
@@ -16,11 +14,6 @@ unique_ptr<SQLStatement> Parse(const string& query) {
   Parser parser;
   parser.ParseQuery(query);
   return std::move(parser.statements.at(0));
-}
-
-bool HasCte(const LogicalOperator& op) {
-  return op.type == LogicalOperatorType::LOGICAL_MATERIALIZED_CTE ||
-         std::ranges::any_of(op.children, [](const auto& child) { return HasCte(*child); });
 }
 
 string FingerprintOf(ClientContext& context, const algebra::Block& block, bool reads_time_zone, Digester digester) {
@@ -66,12 +59,6 @@ string DefinitionQuery(const string& dataset, const catalog::ReflectionDefinitio
     for (const catalog::MeasureKind kind : measure.kinds) columns.push_back(MeasureOf(kind, measure.column));
   }
   return std::format("SELECT {} {} GROUP BY ALL", Join(columns, ", "), from);
-}
-
-void InlineCtes(Binder& binder, unique_ptr<LogicalOperator>& plan) {
-  if (!HasCte(*plan)) return;
-  Optimizer optimizer(binder, binder.context);
-  plan = CTEInlining(optimizer).Optimize(std::move(plan));
 }
 
 Anchor::Anchor(ClientContext& context, const catalog::Content& dataset, const catalog::ReflectionDefinition& definition)

@@ -14,9 +14,6 @@ namespace mirrorlake::engine {
 /// The query whose result a reflection stores. `dataset` is an item of FROM.
 string DefinitionQuery(const string& dataset, const catalog::ReflectionDefinition& definition);
 
-/// Opens the common table expressions that DuckDB's optimizer would, so that blocks reach through them.
-void InlineCtes(Binder& binder, unique_ptr<LogicalOperator>& plan);
-
 /// A reflection's definition, bound as a query would be bound now.
 class Anchor {
  public:

@@ -183,7 +183,10 @@ class PlanRewriter {
       const Usable& usable = static_cast<const Prospect&>(candidate).usable();
       const bool is_compensated = replacement.sources[0].parts != nullptr;
       if (only_groups && !usable.anchor->block().grouping) return "";
-      if (CurrentStatement(binder_.context).build != nullptr && is_compensated && usable.IsBehind()) return "";
+      const StatementState& statement = CurrentStatement(binder_.context);
+      if (statement.build != nullptr && is_compensated && usable.IsBehind()) return "";
+      if (!statement.engine.empty() && is_compensated && usable.IsBehind())
+        return "it is behind, and Spark reads no changes";
       if (is_compensated && !binder_.context.transaction.IsAutoCommit() && MayFailOnLostRows(block, usable))
         return "it is behind, and in a transaction a query cannot be run again if it fails on a deleted row";
       const bool is_in_order = block.sources.size() == 1 && usable.keeps_order && !is_compensated;

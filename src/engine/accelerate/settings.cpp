@@ -1,6 +1,7 @@
 #include "engine/accelerate/settings.h"
 
 #include "base/text.h"
+#include "engine/catalog/lake_transaction.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 using Names = sql::Hints::Names;
 
 constexpr const char* kUseReflections = "use_reflections";
+constexpr const char* kEngine = "engine";
 constexpr const char* kConsider = "reflections.planning.consider_reflections";
 constexpr const char* kExclude = "reflections.planning.exclude_reflections";
 constexpr const char* kChoose = "reflections.planning.choose_reflections";
@@ -53,6 +55,13 @@ bool Lists(const std::optional<Names>& names, const catalog::Reflection& reflect
 void RegisterSettings(DBConfig& config) {
   config.AddExtensionOption(kUseReflections, "Whether queries may be answered from reflections", LogicalType::BOOLEAN,
                             Value::BOOLEAN(true));
+  const auto check_engine = [](ClientContext& context, SetScope, Value& name) {
+    if (name.IsNull() || StringValue::Get(name).empty()) return;
+    catalog::Store& store = LakeTransaction::Of(context).lake().catalog().store();
+    name = WithDuckErrors([&] { return catalog::EngineNamed(store.GetEngines(), name.ToString()).name; });
+  };
+  config.AddExtensionOption(kEngine, "The engine that runs queries of the lake's tables", LogicalType::VARCHAR,
+                            Value(""), check_engine);
   config.AddExtensionOption(kConsider, "The only reflections to consider", LogicalType::VARCHAR, Value(""));
   config.AddExtensionOption(kExclude, "Reflections never to use", LogicalType::VARCHAR, Value(""));
   config.AddExtensionOption(kChoose, "Reflections to use whenever they match", LogicalType::VARCHAR, Value(""));
@@ -60,6 +69,11 @@ void RegisterSettings(DBConfig& config) {
                             Value::BOOLEAN(false));
   config.AddExtensionOption(kCurrentOnly, "Accept no old data, whatever MAX STALENESS allows", LogicalType::BOOLEAN,
                             Value::BOOLEAN(false));
+}
+
+string EngineSetting(ClientContext& context) {
+  const Value name = Setting(context, kEngine);
+  return name.IsNull() ? "" : StringValue::Get(name);
 }
 
 void ApplyHints(ClientContext& context, std::vector<Prospect>& prospects) {

@@ -11,4 +11,7 @@ void RegisterSettings(DBConfig& config);
 /// the place of the session's of the same name.
 void ApplyHints(ClientContext& context, std::vector<Prospect>& prospects);
 
+/// Empty unless the session sends its queries to one.
+string EngineSetting(ClientContext& context);
+
 }  // namespace mirrorlake::engine

@@ -33,8 +33,8 @@ const case_insensitive_set_t kTableFunctions = {
     "table_snapshot", sql::kUploadedRows};
 const case_insensitive_set_t kSessionSettings = {
     "Calendar", "TimeZone", "arrow_large_buffer_size", "arrow_lossless_conversion", "default_collation",
-    "default_null_order", "default_order", "explain_output", "ieee_floating_point_ops", "integer_division",
-    "lambda_syntax", "order_by_non_integer_literal", "preserve_insertion_order",
+    "default_null_order", "default_order", "engine", "explain_output", "ieee_floating_point_ops",
+    "integer_division", "lambda_syntax", "order_by_non_integer_literal", "preserve_insertion_order",
     "scalar_subquery_error_on_multiple_rows", "schema", "search_path", "use_reflections"};
 const case_insensitive_set_t kPragmas = {
     "collations", "database_list", "functions", "show", "show_databases", "show_tables", "show_tables_expanded",

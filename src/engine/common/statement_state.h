@@ -19,6 +19,7 @@ namespace mirrorlake::engine {
 
 class LakeTable;
 struct Lesson;
+struct WriteTarget;
 
 /// A CREATE TABLE AS that fills a materialization instead of a table.
 struct MaterializationBuild {
@@ -57,6 +58,10 @@ struct StatementState {
   /// DuckDB's parser takes most defaults out of ADD COLUMN. The lake's catalog takes this one, if the table is its own.
   unique_ptr<ParsedExpression> added_default;
   std::string follow_up;  ///< A statement that must run in the same transaction, to complete this one.
+  std::string engine;     ///< That which is to run its queries, if any.
+  bool is_offloaded = false;
+  /// If set and true, the rows of the write will come in the order of a layout that has been learned by then.
+  std::function<bool(const WriteTarget&)> arrange_elsewhere;
   bool may_use_reflections = true;
   bool wants_verdicts = false;  ///< For all reflections, even those that there is no need to try.
   Arguments arguments;

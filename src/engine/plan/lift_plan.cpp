@@ -1,5 +1,7 @@
 #include "engine/plan/lift_plan.h"
 
+#include <duckdb/optimizer/cte_inlining.hpp>
+#include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/planner/operator/logical_aggregate.hpp>
 #include <duckdb/planner/operator/logical_any_join.hpp>
 #include <duckdb/planner/operator/logical_cteref.hpp>
@@ -60,6 +62,11 @@ bool IsPlainDistinct(LogicalDistinct& distinct) {
   }
   return std::ranges::all_of(distinct.GetColumnBindings(),
                              [&](const ColumnBinding& binding) { return targets.contains(binding); });
+}
+
+bool HasCte(const LogicalOperator& op) {
+  return op.type == LogicalOperatorType::LOGICAL_MATERIALIZED_CTE ||
+         std::ranges::any_of(op.children, [](const auto& child) { return HasCte(*child); });
 }
 
 string NameOfUnidentified(const LogicalOperator& op) {
@@ -357,6 +364,12 @@ Block PlanLifter::LiftCteReference(LogicalOperator& op) {
                  op.GetColumnBindings(), body.outputs);
   handles_.back().is_sorted = is_sorted;
   return block;
+}
+
+void InlineCtes(Binder& binder, unique_ptr<LogicalOperator>& plan) {
+  if (!HasCte(*plan)) return;
+  Optimizer optimizer(binder, binder.context);
+  plan = CTEInlining(optimizer).Optimize(std::move(plan));
 }
 
 Expr ColumnOf(const LakeTable& table, idx_t column) {

@@ -89,6 +89,9 @@ class PlanLifter {
   string unidentified_;
 };
 
+/// Opens the common table expressions that DuckDB's optimizer would, so that blocks reach through them.
+void InlineCtes(Binder& binder, unique_ptr<LogicalOperator>& plan);
+
 /// Of a table that is source 0.
 Expr ColumnOf(const LakeTable& table, idx_t column);
 

@@ -166,7 +166,7 @@ std::unique_ptr<FileWriter> AnyFileSystem::Create(const Path& path) {
 void AnyFileSystem::Remove(const Path& path) {
   if (!IsInRemoteSource(path)) {
     Nearby(path).Remove(path);
-  } else if (path.has_extension()) {
+  } else {
     OnFile(path, "remove", [&] { Remote().RemoveFile(path); });
   }
 }

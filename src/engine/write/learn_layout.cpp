@@ -5,9 +5,6 @@
 namespace mirrorlake::engine {
 namespace {
 
-/// A piece is what one thread takes at a time, and what is freed at a time.
-constexpr idx_t kPieceRows = 32'768;
-
 struct Held final : GlobalSinkState {
   std::mutex mutex;
   Pieces pieces;
@@ -50,10 +47,7 @@ class LearnLayout final : public PhysicalOperator {
   }
 
   SinkResultType Sink(ExecutionContext& context, DataChunk& chunk, OperatorSinkInput& input) const override {
-    Pieces& pieces = input.local_state.Cast<Collector>().pieces;
-    if (pieces.empty() || pieces.back()->Count() >= kPieceRows)
-      pieces.push_back(make_uniq<ColumnDataCollection>(BufferManager::GetBufferManager(context.client), types));
-    pieces.back()->Append(chunk);
+    AddToPieces(context.client, chunk, input.local_state.Cast<Collector>().pieces);
     return SinkResultType::NEED_MORE_INPUT;
   }
 
@@ -66,13 +60,7 @@ class LearnLayout final : public PhysicalOperator {
 
   SinkFinalizeType Finalize(Pipeline& /*pipeline*/, Event& /*event*/, ClientContext& context,
                             OperatorSinkFinalizeInput& input) const override {
-    WriteLayout& layout = *target_.layout;
-    layout::Learned learned =
-        TrainLayout(context, *target_.table, *target_.lesson, layout.subjects, input.global_state.Cast<Held>().pieces);
-    const Path folder = target_.table->iceberg().Folder() / "metadata";
-    layout.new_file = WithDuckErrors(
-        [&] { return target_.staging(context).Write(folder, "", ".layout", learned.Encode()).filename(); });
-    layout.stored = std::make_shared<StoredLayout>(std::move(learned), Digest::Of(layout.new_file));
+    TrainLayout(context, target_, input.global_state.Cast<Held>().pieces);
     return SinkFinalizeType::READY;
   }
 

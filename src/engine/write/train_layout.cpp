@@ -21,7 +21,8 @@ constexpr idx_t kScaleRows = 32'768;
 constexpr idx_t kScalePieces = 128;
 constexpr idx_t kLongestBound = 256;
 
-constexpr idx_t kMostSampleRows = 8'000'000;
+/// A piece is what one thread takes at a time, and what is freed at a time.
+constexpr idx_t kPieceRows = 32'768;
 constexpr idx_t kMemoryShareDivisor = 6;
 /// What learning takes for each row of the sample, beside its cells.
 constexpr idx_t kBytesPerRow = 24;
@@ -110,8 +111,17 @@ void TagPartitions(ClientContext& context, const LakeTable& table, DataChunk& ro
 
 }  // namespace
 
-layout::Learned TrainLayout(ClientContext& context, const LakeTable& table, const Lesson& lesson,
-                            const Subjects& subjects, const Pieces& pieces) {
+void AddToPieces(ClientContext& context, DataChunk& rows, Pieces& pieces) {
+  if (pieces.empty() || pieces.back()->Count() >= kPieceRows)
+    pieces.push_back(make_uniq<ColumnDataCollection>(BufferManager::GetBufferManager(context), rows.GetTypes()));
+  pieces.back()->Append(rows);
+}
+
+void TrainLayout(ClientContext& context, const WriteTarget& target, const Pieces& pieces, idx_t all_rows) {
+  const LakeTable& table = *target.table;
+  const Lesson& lesson = *target.lesson;
+  WriteLayout& result = *target.layout;
+  const Subjects& subjects = result.subjects;
   const auto check = [&] {
     if (context.interrupted) throw InterruptException();
   };
@@ -141,13 +151,17 @@ layout::Learned TrainLayout(ClientContext& context, const LakeTable& table, cons
     });
   });
   finders.clear();
+  rows = std::max(rows, all_rows);
 
   layout::Learned learned =
       layout::Learn(lesson.log, subjects.exprs(), std::move(scales), sample, rows, lesson.options, workers);
   learned.subjects = lesson.stored_subjects;
   learned.settings = ValueSettingsOf(context);
   if (rows < 2 * learned.block_rows) lesson.on_few_rows();
-  return learned;
+  const Path folder = table.iceberg().Folder() / "metadata";
+  result.new_file =
+      WithDuckErrors([&] { return target.staging(context).Write(folder, "", ".layout", learned.Encode()).filename(); });
+  result.stored = std::make_shared<StoredLayout>(std::move(learned), Digest::Of(result.new_file));
 }
 
 }  // namespace mirrorlake::engine

@@ -3,6 +3,7 @@
 #include <duckdb/execution/operator/order/physical_order.hpp>
 #include <duckdb/execution/operator/projection/physical_projection.hpp>
 
+#include "engine/common/statement_state.h"
 #include "engine/common/stored_types.h"
 #include "engine/write/learn_layout.h"
 #include "engine/write/partition_keys.h"
@@ -98,8 +99,10 @@ PhysicalOperator& PlanWrite(ClientContext& context, PhysicalPlanGenerator& plann
                             WriteTarget target) {
   target.layout = WriteLayout::For(context, *target.table, target.lesson.get());
   const bool is_routed = target.layout != nullptr;
-  const bool is_sorted = is_routed || !target.table->Layout().KeepsRowOrder();
-  PhysicalOperator& held = target.lesson ? PlanLearning(planner, rows, target) : rows;
+  const auto& arrange_elsewhere = CurrentStatement(context).arrange_elsewhere;
+  const bool is_arranged = target.lesson && arrange_elsewhere && arrange_elsewhere(target);
+  const bool is_sorted = !is_arranged && (is_routed || !target.table->Layout().KeepsRowOrder());
+  PhysicalOperator& held = target.lesson && !is_arranged ? PlanLearning(planner, rows, target) : rows;
   PhysicalOperator& routed = is_routed ? PlanRouting(planner, held, target.layout) : held;
   PhysicalOperator& stored = CheckAndConvert(planner, routed, target);
   PhysicalOperator& arranged = is_sorted ? Arrange(planner, stored, target.table, is_routed) : stored;

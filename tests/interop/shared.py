@@ -1,0 +1,43 @@
+"""Lakes with their catalog in PostgreSQL and their files on S3."""
+
+import itertools
+from pathlib import Path
+
+import client
+
+
+class Sharing:
+    """The binary finds its secrets in this process's environment, where `patch` puts them."""
+
+    _numbers = itertools.count()
+
+    def __init__(self, postgres, s3, patch):
+        self.postgres, self.s3 = postgres, s3
+        patch.setenv("PGPASSWORD", postgres.password)
+        patch.setenv("AWS_ACCESS_KEY_ID", s3.key_id)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", s3.secret)
+
+    def new_place(self):
+        """The URLs of an empty database and an empty prefix."""
+        name, server = f"lake{next(self._numbers)}", self.postgres
+        server.sql(f"CREATE DATABASE {name}")
+        return f"postgresql://{server.user}@{server.host}:{server.port}/{name}", f"s3://{self.s3.bucket}/{name}"
+
+    def run(self, folder, catalog, storage=None, *flags):
+        if storage:
+            flags = ("--storage", storage, "--s3-endpoint", self.s3.endpoint, *flags)
+        return client.shell("share", folder, "--catalog", catalog, *flags)
+
+    def share(self, folder, *arguments):
+        run = self.run(folder, *arguments)
+        assert run.returncode == 0, run.stderr
+        return folder
+
+    def take_over(self, patch):
+        """Makes each new lake that a test opens a shared one."""
+        opened = client.opened
+
+        def shared(folder):
+            return opened(folder if Path(folder).exists() else self.share(folder, *self.new_place()))
+
+        patch.setattr(client, "opened", shared)
