@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -22,6 +23,9 @@ struct FileStamp {
   /// `prefix` has no dot, and `extension` starts with one.
   Path NameIn(const Path& folder, std::string_view prefix, std::string_view extension) const;
 };
+
+/// Names that may be used only once in a lake: their digests, each with its file for messages.
+using Claims = std::multimap<std::string, std::string>;
 
 /// Where the side file of one of our files is, if it has one. Empty for a file of someone else's.
 Path SideFileOf(const Path& file);

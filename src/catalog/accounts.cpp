@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/ids.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace mirrorlake::catalog {
 namespace {
@@ -57,7 +58,13 @@ std::vector<Account> Accounts::Select(const char* condition, const auto&... para
 
 std::vector<Account> Accounts::List() { return Select("ORDER BY name"); }
 
-std::optional<Account> Accounts::Find(const std::string& name) { return OnlyOne(Select("WHERE name = $1", name)); }
+std::optional<Account> Accounts::Find(const std::string& name) {
+  // PostgreSQL takes no other text.
+  for (std::string_view rest = name; !rest.empty();) {
+    if (TakeCodePoint(rest).value_or(0) == 0) return std::nullopt;
+  }
+  return OnlyOne(Select("WHERE name = $1", name));
+}
 
 std::optional<Account> Accounts::Verify(const std::string& name, std::string_view password) {
   static const std::string kHashForNobody = HashPassword(std::string(kShortestPassword, ' '));

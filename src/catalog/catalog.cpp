@@ -133,7 +133,8 @@ Commit Catalog::GetCommit(const ObjectId& id) { return Decode<catalog::Commit>(s
 std::optional<ObjectId> Catalog::TryCommit(const State& head, const Proposal& proposal) {
   ReferenceUpdate update{.name = head.reference.name,
                          .expected = head.reference.commit,
-                         .moved_datasets = MovedDatasets(head.contents, head.contents.With(proposal.changes))};
+                         .moved_datasets = MovedDatasets(head.contents, head.contents.With(proposal.changes)),
+                         .claims = proposal.claims};
   catalog::Commit commit{.tree = trees_.Apply(head.contents.tree(), proposal.changes, update.objects),
                          .time_us = NowMicros(),
                          .author = proposal.author.empty() ? author_ : proposal.author,

@@ -35,6 +35,7 @@ struct Proposal {
   std::string message;
   ObjectId merged;     ///< The second parent, if any.
   std::string author;  ///< If it is not the catalog's.
+  Claims claims;
 };
 
 /// References and commits, as in Nessie. Thread-safe; any number of processes may share one store.

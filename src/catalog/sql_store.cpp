@@ -25,6 +25,10 @@ const std::string kSchema = kTablesOfVersion3 + R"sql(
   CREATE TABLE materializations (id TEXT PRIMARY KEY, retired INTEGER NOT NULL) WITHOUT ROWID;
   CREATE INDEX materializations_by_retirement ON materializations (retired);
 )sql";
+constexpr const char* kLaterTables = R"sql(
+  CREATE TABLE IF NOT EXISTS engines (name TEXT PRIMARY KEY, url TEXT NOT NULL, token TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS claims (digest TEXT PRIMARY KEY) WITHOUT ROWID
+)sql";
 /// Version 2 knew a materialization by its folder. The files of those that were retired are left to a vacuum.
 const std::string kUpgrade = kTablesOfVersion3 + R"sql(
   UPDATE reflections SET materialization = body ->> '$.materialization.metadata_file' WHERE materialization <> '';
@@ -77,6 +81,10 @@ class SqlStore final : public Store {
       if (now ? now->commit != update.expected || now->kind != update.kind : !update.expected.empty()) return false;
       for (const auto& [id, body] : update.objects)
         sql.Execute("INSERT INTO objects VALUES ($1, $2) ON CONFLICT DO NOTHING", id, body);
+      for (const auto& [digest, file] : update.claims) {
+        if (sql.Execute("INSERT INTO claims VALUES ($1) ON CONFLICT DO NOTHING", digest) == 0)
+          Fail(ErrorKind::kInvalid, "The table has had a file named {} before; give this one a new name", file);
+      }
       if (update.commit.empty()) {
         Drop(sql, update.name);
         return true;
@@ -95,6 +103,10 @@ class SqlStore final : public Store {
       }
       return true;
     });
+  }
+
+  bool IsClaimed(const std::string& digest) override {
+    return !database_->Query(FirstText, "SELECT digest FROM claims WHERE digest = $1", digest).empty();
   }
 
   std::map<ObjectId, bool> FindCommits(const std::string& prefix) override {
@@ -363,8 +375,7 @@ Schema CatalogSchema() {
   return {.name = "catalog",
           .tables = kSchema,
           .upgrade = kUpgrade,
-          .later_tables =
-              "CREATE TABLE IF NOT EXISTS engines (name TEXT PRIMARY KEY, url TEXT NOT NULL, token TEXT NOT NULL)",
+          .later_tables = kLaterTables,
           .for_postgresql = "ALTER TABLE reflections ADD rowid BIGSERIAL"};
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file_names.h"
 #include "catalog/engine.h"
 #include "catalog/records.h"
 #include "catalog/version.h"
@@ -34,6 +35,7 @@ struct ReferenceUpdate {
   /// By id, the new keys of datasets that are renamed. Their reflections and policies follow, or go if the key is
   /// empty.
   std::map<std::string, std::string> moved_datasets;
+  Claims claims;  ///< The update fails if one has been made before.
 };
 
 /// Changes the reflections of one dataset in place. If it throws, nothing changes.
@@ -63,6 +65,8 @@ class Store {
   /// The one commit point. False, with nothing changed, if the reference is no longer at `expected`. A source keeps its
   /// references itself, so for those it changes only reflections and policies.
   virtual bool CompareAndSwap(const ReferenceUpdate& update) = 0;
+
+  virtual bool IsClaimed(const std::string& digest) = 0;
 
   /// By hash, whether each commit whose hash starts so is still retained.
   virtual std::map<ObjectId, bool> FindCommits(const std::string& prefix) = 0;

@@ -191,7 +191,7 @@ class Session {
   /// A table of the lake's as other engines can read it, even if it has been moved.
   iceberg::TableMetadata Publish(const catalog::Content& table);
   /// Writes the version that another engine asks for, and returns its definition. `table` is null for a new one.
-  std::string Admit(const catalog::Content* table, iceberg::ClientCommit commit, StagedFiles& staged);
+  std::string Admit(const catalog::Content* table, iceberg::ClientCommit commit, StagedFiles& staged, Claims& claims);
 
   /// A script, by the same rules for paths as any file that SQL names.
   sql::Workload ReadWorkloadFile(const std::string& path);

@@ -1,5 +1,6 @@
 #include "engine/s3_storage.h"
 
+#include "base/file_names.h"
 #include "engine/source/listing.h"
 #include "engine/source/remote_files.h"
 
@@ -23,9 +24,12 @@ class CachedReader final : public FileReader {
  public:
   CachedReader(duckdb::FileSystem& remote, DiskCache& cache, string path)
       : remote_(remote), cache_(cache), path_(std::move(path)) {
-    const std::optional<string> known = cache_.Find(path_);
+    // Only our own names are sure to stand for the same bytes at all times.
+    const bool is_ours = FileStamp::Of(path_).has_value();
+    const std::optional<string> known = is_ours ? cache_.Find(path_) : std::nullopt;
     size_ = known ? std::stoll(*known) : static_cast<int64_t>(Remote().GetFileSize());
-    if (!known) cache_.Put(path_, std::to_string(size_));
+    if (is_ours && !known) cache_.Put(path_, std::to_string(size_));
+    if (!is_ours) version_ = std::format("{} {}", size_, remote_.GetVersionTag(Remote()));
   }
 
   int64_t size() const override { return size_; }
@@ -42,7 +46,7 @@ class CachedReader final : public FileReader {
   }
 
  private:
-  string KeyOf(int64_t piece) const { return std::format("{}\n{}", path_, piece); }
+  string KeyOf(int64_t piece) const { return std::format("{}\n{}\n{}", path_, version_, piece); }
 
   FileHandle& Remote() {
     if (!file_) file_ = remote_.OpenFile(path_, FileFlags::FILE_FLAGS_READ | FileFlags::FILE_FLAGS_DIRECT_IO);
@@ -66,6 +70,7 @@ class CachedReader final : public FileReader {
   duckdb::FileSystem& remote_;
   DiskCache& cache_;
   string path_;
+  string version_;
   unique_ptr<FileHandle> file_;
   int64_t size_ = 0;
   int64_t start_ = 0;

@@ -39,7 +39,8 @@ iceberg::TableMetadata Session::Publish(const catalog::Content& table) {
   return metadata;
 }
 
-std::string Session::Admit(const catalog::Content* table, iceberg::ClientCommit commit, StagedFiles& staged) {
+std::string Session::Admit(const catalog::Content* table, iceberg::ClientCommit commit, StagedFiles& staged,
+                           Claims& claims) {
   OpenLake& lake = parts_->lake;
   string definition;
   parts_->Inspect([&] {
@@ -49,7 +50,7 @@ std::string Session::Admit(const catalog::Content* table, iceberg::ClientCommit 
                                                    lake.storage().files, unwritten, commit.next));
     // Those that were published may be others.
     commit.next.snapshots = before->iceberg().metadata().snapshots;
-    definition = lake.Remember(engine::Admit(parts_->context, before, std::move(commit), staged));
+    definition = lake.Remember(engine::Admit(parts_->context, before, std::move(commit), staged, claims));
   });
   return definition;
 }

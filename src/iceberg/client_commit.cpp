@@ -14,7 +14,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::string_view kOwnPrefix = "mirrorlake.";
 constexpr std::string_view kDocProperty = "doc";
 constexpr std::string_view kIdentifierProperty = "identifier";
 /// With it off, Iceberg's Java library deletes none of a table's files, which other branches may need.
@@ -117,6 +116,7 @@ class Interpreter {
       Evolve(next_, schema_.get<Schema>().columns);
       NoteColumns(next_, schema_);
     }
+    CheckNameMapping(table_ != nullptr ? *table_ : TableMetadata(), next_);
     if (!spec_.is_null()) ChangeSpec();
     if (!order_.is_null()) SetOrder(next_, next_.schema, order_);
     std::vector<Snapshot> chain;
@@ -233,6 +233,7 @@ TableMetadata TableAskedFor(const json& request) {
   SetOrder(table, given, MemberOr(request, "write-order", none));
   for (const auto& [name, value] : MemberOr(request, "properties", json::object()).get<Properties>())
     SetProperty(table, name, value);
+  CheckNameMapping({}, table);
   return table;
 }
 

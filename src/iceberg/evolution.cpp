@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "iceberg/foreign_metadata.h"
 
 namespace mirrorlake::iceberg {
 namespace {
@@ -55,7 +56,23 @@ void CheckChange(const TableMetadata& table, const Field& old, const Field& now)
     Fail(ErrorKind::kUnsupported, "The column {} cannot go from {} to {}", old.name, old.type.Name(), now.type.Name());
 }
 
+void CheckNamesKept(const NameMapping& before, const NameMapping& after, const std::vector<Field>& fields) {
+  for (const NameMapping& old : before.fields) {
+    const auto field = std::ranges::find(fields, old.id, &Field::id);
+    for (const std::string& name : field != fields.end() ? old.names : std::vector<std::string>()) {
+      const NameMapping* now = after.Find(name);
+      if (now == nullptr || now->id != old.id)
+        Fail(ErrorKind::kUnsupported, "The name mapping must keep {}, by which files may have {}", name, field->name);
+      CheckNamesKept(old, *now, field->type.fields);
+    }
+  }
+}
+
 }  // namespace
+
+void CheckNameMapping(const TableMetadata& before, const TableMetadata& after) {
+  CheckNamesKept(NameMapping::Of(before), NameMapping::Of(after), after.schema.columns);
+}
 
 void Evolve(TableMetadata& table, std::vector<Field> columns) {
   CheckNames(columns);

@@ -104,7 +104,7 @@ json Amended(const TableMetadata& table) {
 }
 
 NameMapping NameMapping::Of(const TableMetadata& table) {
-  const auto property = table.properties.find("schema.name-mapping.default");
+  const auto property = table.properties.find(kNameMappingProperty);
   if (property == table.properties.end()) return {};
   json fields = json::parse(property->second);
   DropNulls(fields);

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "iceberg/evolution.h"
 #include "iceberg/foreign_files.h"
@@ -12,13 +13,13 @@
 namespace mirrorlake::iceberg {
 namespace {
 
-/// By its parts alone, none of which leads up.
+/// By its parts alone, none of which leads up. After a `?`, DuckDB would find settings, such as another S3 endpoint.
 bool IsBelow(const Path& path, const Path& folder) {
   const std::string& text = path.native();
   if (!text.starts_with(folder.native() + '/') || text.contains('\0')) return false;
   const Path rest = text.substr(folder.native().size() + 1);
-  return rest.is_relative() && rest.has_filename() && rest.lexically_normal().native() == rest.native() &&
-         *rest.begin() != "..";
+  return !rest.native().contains('?') && rest.is_relative() && rest.has_filename() &&
+         rest.lexically_normal().native() == rest.native() && *rest.begin() != "..";
 }
 
 void CheckBelow(const Path& path, const Path& folder) {
@@ -72,6 +73,10 @@ void SetDeleted(const Table& table, const DataFile& data, const Positions& delet
 }
 
 }  // namespace
+
+std::string ClaimOn(const Path& file, const Path& folder) {
+  return Digest::Of(file.lexically_relative(folder.parent_path()).native()).Hex();
+}
 
 std::vector<Path> GuestsIn(FileSystem& files, const Path& receipt) {
   const Path folder = receipt.parent_path().parent_path();
@@ -131,9 +136,11 @@ FileChanges ClientSnapshot::Changes(DeleteFiles& theirs, DeleteFiles& ours) cons
   return changes;
 }
 
-void ClientSnapshot::WriteReceipt(StagedFiles& staged, const FileChanges& changes) const {
+void ClientSnapshot::WriteReceipt(StagedFiles& staged, const FileChanges& changes, Claims& claims) const {
   std::vector<Path> paths = view_->Listings();
-  for (const DataFile& file : changes.added) paths.push_back(PathOf(file.path));
+  for (const DataFile& file : changes.added) {
+    if (!file.IsDeletes()) claims.emplace(ClaimOn(paths.emplace_back(PathOf(file.path)), table_.Folder()), file.path);
+  }
   for (const auto& manifest : view_->manifests()) {
     if (FileStamp::Of(manifest->path())) continue;
     for (const DataFile& file : manifest->files()) {
@@ -145,7 +152,8 @@ void ClientSnapshot::WriteReceipt(StagedFiles& staged, const FileChanges& change
   for (const Path& path : paths) {
     if (IsBelow(path, table_.Folder()) && !FileStamp::Of(path)) names.insert(path.lexically_relative(table_.Folder()));
   }
-  staged.Write(table_.Folder() / "metadata", "", kReceiptExtension, nlohmann::json(names).dump());
+  const Path receipt = staged.Write(table_.Folder() / "metadata", "", kReceiptExtension, nlohmann::json(names).dump());
+  claims.emplace(ClaimOn(receipt, table_.Folder()), receipt);
 }
 
 bool HasOldPaths(const Table& table) {

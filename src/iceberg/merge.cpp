@@ -89,6 +89,23 @@ void MergeLayout(const Fork& fork, TableMetadata& merged) {
   merged.sort_order = fork.theirs.metadata().sort_order;
 }
 
+/// Those that other engines have set. If both sides changed one, ours stays, unless files are read by it.
+void MergeProperties(const Fork& fork, TableMetadata& merged) {
+  Properties all = fork.theirs.metadata().properties;
+  all.insert_range(fork.base.metadata().properties);
+  for (const auto& [name, unused] : all) {
+    if (name.starts_with(kOwnPrefix)) continue;
+    const auto value_in = [&](const Table& table) {
+      const Properties& own = table.metadata().properties;
+      return own.contains(name) ? std::optional(own.at(name)) : std::nullopt;
+    };
+    const std::array sides = {value_in(fork.base), value_in(fork.ours), value_in(fork.theirs)};
+    const std::optional<std::string>* value = ThreeWay(sides[0], sides[1], sides[2]);
+    if (value == nullptr && name == kNameMappingProperty) Conflict("both sides changed its name mapping");
+    if (value != nullptr) *value ? void(merged.properties[name] = **value) : void(merged.properties.erase(name));
+  }
+}
+
 /// What one side did to the base's files. Data files are known by their paths.
 struct Footprint {
   Footprint(const Table& base, const Table& side) : added(FilesAdded(base, side)), removed(FilesAdded(side, base)) {
@@ -166,6 +183,7 @@ TableMetadata MergeMetadata(const Fork& fork) {
       merged.properties.insert(property);
   }
   MergeLayout(fork, merged);
+  MergeProperties(fork, merged);
   if (columns.empty()) Conflict("between them, the two sides dropped every column");
   merged.SetColumns(std::move(columns));
   merged.last_column_id = std::max(merged.last_column_id, fork.theirs.metadata().last_column_id);

@@ -18,8 +18,11 @@ using Properties = std::map<std::string, std::string>;
 inline constexpr int kFirstPartitionFieldId = 1000;
 
 inline constexpr const char* kCodecProperty = "write.parquet.compression-codec";
+inline constexpr const char* kNameMappingProperty = "schema.name-mapping.default";
 
 // Our own table properties and summary entries; see docs/storage.md.
+
+inline constexpr std::string_view kOwnPrefix = "mirrorlake.";
 
 /// Of the properties that describe the rows of one snapshot. They are dropped once another engine has made a new one.
 inline constexpr std::string_view kStatisticsPrefix = "mirrorlake.statistics.";

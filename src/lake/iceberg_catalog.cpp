@@ -167,7 +167,7 @@ void IcebergCatalog::CheckUnused(const iceberg::TableMetadata& table) const {
 void IcebergCatalog::Put(const TableName& name, const ContentPtr& old, iceberg::ClientCommit commit,
                          catalog::Contents& contents, StagedFiles& staged) try {
   catalog::Content table = old ? *old : catalog::Content{.id = NewUuid(), .schema = name.schema, .name = name.name};
-  table.definition = parts_.session.Admit(old.get(), std::move(commit), staged);
+  table.definition = parts_.session.Admit(old.get(), std::move(commit), staged, claims_);
   contents.Put(TableKey(name), std::make_shared<catalog::Content>(std::move(table)));
 } catch (const Error& error) {
   // To a client, a failure of the server's would leave the outcome unknown.
@@ -235,9 +235,11 @@ void IcebergCatalog::Change(const std::string& message, const Edit& edit) {
   std::optional<StagedFiles> staged;
   const auto propose = [&](const catalog::State& head) -> std::optional<catalog::Proposal> {
     state_ = head;
+    claims_.clear();
     edit(state_.contents, staged.emplace(parts_.session.storage().files, parts_.lake.catalog.pins()));
     if (state_.contents.changes().empty()) return std::nullopt;
-    return catalog::Proposal{.changes = state_.contents.changes(), .message = message, .author = user.name};
+    return catalog::Proposal{
+        .changes = state_.contents.changes(), .message = message, .author = user.name, .claims = claims_};
   };
   catalog::Job job{
       .user = user.name, .query_type = "ICEBERG_REST", .reference = state_.reference.name, .query = "-- " + message};

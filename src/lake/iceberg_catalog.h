@@ -57,6 +57,7 @@ class IcebergCatalog {
 
   Connection::Parts& parts_;
   catalog::State state_;  ///< With this object's changes.
+  Claims claims_;         ///< Those that the changes make.
 };
 
 }  // namespace mirrorlake

@@ -15,8 +15,9 @@ struct OwnFile : FileSystem::Entry {
   std::vector<Path> guests;  ///< Of a receipt. It stays for as long as any of them does.
 };
 
-/// Each receipt comes after its guests, which have its pin.
-void ListOwn(FileSystem& storage, const Path& within, std::vector<OwnFile>& files) {
+/// Each receipt comes after its guests, which have its pin. Those of one that is not yet committed may be
+/// named again by the client's next try.
+void ListOwn(FileSystem& storage, catalog::Store& store, const Path& within, std::vector<OwnFile>& files) {
   const std::vector<FileSystem::Entry> entries = storage.List(within);
   std::map<Path, std::int64_t> others;
   for (const auto& [path, bytes] : entries) {
@@ -27,9 +28,11 @@ void ListOwn(FileSystem& storage, const Path& within, std::vector<OwnFile>& file
     if (!stamp) continue;
     OwnFile file{entry, FolderOf(entry.path), StagedFiles::PinOf(*stamp)};
     try {
-      if (entry.path.extension() == iceberg::kReceiptExtension) file.guests = iceberg::GuestsIn(storage, entry.path);
+      if (entry.path.extension() == iceberg::kReceiptExtension &&
+          store.IsClaimed(iceberg::ClaimOn(entry.path, file.folder)))
+        file.guests = iceberg::GuestsIn(storage, entry.path);
     } catch (const Error&) {
-      continue;  // It is being written, or has just been removed.
+      continue;  // It has just been removed, or will be read the next time.
     }
     for (const Path& guest : file.guests) {
       if (others.contains(guest)) files.push_back({{guest, others[guest]}, file.folder, file.pin});
@@ -102,7 +105,7 @@ void ReclaimMaterializations(const Storage& storage, catalog::Catalog& catalog) 
   if (folders.empty()) return;
   // Other versions of a series need some of its files. The order of the steps is a vacuum's.
   std::vector<OwnFile> files;
-  for (const Path& folder : folders) ListOwn(storage.files, folder, files);
+  for (const Path& folder : folders) ListOwn(storage.files, catalog.store(), folder, files);
   const std::set<Pins::Key> writers = catalog.pins().Held();
   NeededFiles needed(storage, catalog);
   for (const catalog::StoredMaterialization& stored : catalog.store().ListMaterializations(false)) {
@@ -122,7 +125,7 @@ Vacuumed Vacuum(const Home& home, catalog::Catalog& catalog, const catalog::Rete
   const Storage& storage = home.storage();
   std::vector<OwnFile> files;
   for (const char* part : {engine::kTablesFolder, engine::kReflectionsFolder})
-    ListOwn(storage.files, storage.root / part, files);
+    ListOwn(storage.files, store, storage.root / part, files);
   ListStaged(storage, files);
   const std::set<catalog::ObjectId> expiring = CommitsToExpire(catalog, retention);
   if (!is_dry_run) store.Expire({expiring.begin(), expiring.end()});

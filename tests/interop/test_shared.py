@@ -88,8 +88,9 @@ def test_lost_connection_commits_nothing_that_a_vacuum_may_have_taken(shells, po
 def test_outage_is_an_error_and_passes(servers, postgres):
     servers[0].sql("CREATE TABLE t AS SELECT 1 AS i")
     with postgres.stopped():
-        with pytest.raises(HttpError, match="Cannot use postgresql://"):
+        with pytest.raises(HttpError, match=r"503.*cannot reach its catalog") as refusal:
             servers[0].sql("FROM t")
+        assert "postgresql://" not in str(refusal.value)
         time.sleep(1.5)  # For the servers' chores to meet it.
     servers[1].sql("INSERT INTO t VALUES (2)")
     assert servers[0].admin.value("SELECT sum(i) FROM t") == "3"
@@ -97,6 +98,9 @@ def test_outage_is_an_error_and_passes(servers, postgres):
 
 def test_token_and_jobs_are_shared(servers):
     one, other = servers
+    for name in ("a" + "é" * 200, "admin\0"):
+        with pytest.raises(HttpError, match="401"):
+            one.log_in(name, one.password)
     reader = one.user("ann", "reader")
     elsewhere = Rest(other.url, reader.token)
     assert elsewhere.value("SELECT 41 + 1") == "42"

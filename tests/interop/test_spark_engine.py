@@ -20,27 +20,32 @@ from serving import until
 VALUES = r"""
 SELECT * FROM (VALUES
   (1, 7::TINYINT, -9007199254740993, 2.55::DECIMAL(9, 2), 1234567890123456.785::DECIMAL(30, 3), 1.5::FLOAT, 0.1::DOUBLE,
-   'Éa\b_%', DATE '2024-02-29', TIMESTAMP '2024-03-10 02:30:00.5', TIMESTAMPTZ '2024-11-03 05:30:00Z', true, '\xFF'::BLOB),
-  (2, -7, 3, -2.5, -0.005, -3, '-0.0', 'it''s ${x}', '0001-01-02', '1500-12-31 23:59:59', '1969-12-31 23:59:59Z', false, ''),
+   'Éa\b_%', DATE '2024-02-29', TIMESTAMP '2024-03-10 02:30:00.5', TIMESTAMPTZ '2024-11-03 05:30:00Z', true,
+   '\xFF'::BLOB),
+  (2, -7, 3, -2.5, -0.005, -3, '-0.0', 'it''s ${x}', '0001-01-02', '1500-12-31 23:59:59', '1969-12-31 23:59:59Z',
+   false, ''),
   (3, 0, 0, 0.5, 0, 'inf', 'nan', '', '2021-01-03', '1970-01-01', '2024-01-01 04:59:59Z', true, 'a'),
   (4, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
 ) v(id, i, big, d, wide, f, x, t, day, ts, tz, b, bytes)
 """
-TIME_PARTS = "year quarter month week day hour minute dayofweek isodow dayofyear".split()
-UNITS = "year quarter month week day hour minute".split()
+UNITS = ["year", "quarter", "month", "week", "day", "hour", "minute"]
+TIME_PARTS = [*UNITS, "dayofweek", "isodow", "dayofyear"]
 # Each function that docs/scaling.md lists, on each kind of value.
 EXPRESSIONS = {
-    "values": "*, 'it''s \\ ${x} é', -1.50, 1e100, 'nan'::DOUBLE, '-inf'::FLOAT, DATE '1066-10-14', '\\x00'::BLOB, NULL",
-    "arithmetic": "i + 1, big - i, i * i, -i, abs(i), d + wide, d * d, wide * d, -d, abs(wide), f + f, x * 3, x - f, -f,"
-    " i // 2, i // 0, id // i, i % 2, id % i, d / 3, id / i, f / 7::FLOAT, 1 / x, big::HUGEINT * 1000",
+    "values": "*, 'it''s \\ ${x} é', -1.50, 1e100, 'nan'::DOUBLE, '-inf'::FLOAT,"
+    " DATE '1066-10-14', '\\x00'::BLOB, NULL",
+    "arithmetic": "i + 1, big - i, i * i, -i, abs(i), d + wide, d * d, wide * d, -d, abs(wide), f + f,"
+    " x * 3, x - f, -f, i // 2, i // 0, id // i, i % 2, id % i, d / 3, id / i, f / 7::FLOAT, 1 / x,"
+    " big::HUGEINT * 1000",
     "rounding": "round(d), round(d, 1), round(wide, 2), round(d, 5), round(i), floor(d), ceil(d), ceil(wide)",
-    "casts": "d::INTEGER, wide::DECIMAL(20, 2), wide::DOUBLE, d::DOUBLE, big::DOUBLE, big::FLOAT, f::DOUBLE, b::INTEGER,"
+    "casts": "d::INTEGER, wide::DECIMAL(20, 2), wide::DOUBLE, d::DOUBLE, big::DOUBLE, big::FLOAT, f::DOUBLE,"
+    " b::INTEGER,"
     " big::VARCHAR, d::VARCHAR, wide::VARCHAR, b::VARCHAR, day::VARCHAR, ts::VARCHAR, ts::DATE, day::TIMESTAMP",
     "text": r"upper(t), lower(t), length(t), t || '!', concat(t, 'x'), concat_ws('-', t, 'x'), t LIKE '%\b_%',"
     " t NOT LIKE '_a%', starts_with(t, 'É'), ends_with(t, '%'), contains(t, '_'), replace(t, 'a', ''),"
     " substring(t, 2, 3), substr(t, 2)",
-    "logic": "coalesce(i, 5), greatest(i, 1::TINYINT), least(x, f), nullif(i, 7), if(b, t, 'no'), i IN (7, NULL), x > 1,"
-    " x = 0, t < 'j', i IS DISTINCT FROM 7, NOT b OR i > 0, bytes > 'a'::BLOB, d BETWEEN 0 AND 1",
+    "logic": "coalesce(i, 5), greatest(i, 1::TINYINT), least(x, f), nullif(i, 7), if(b, t, 'no'), i IN (7, NULL),"
+    " x > 1, x = 0, t < 'j', i IS DISTINCT FROM 7, NOT b OR i > 0, bytes > 'a'::BLOB, d BETWEEN 0 AND 1",
     "times": ", ".join(
         [f"{part}({time})" for part in TIME_PARTS for time in ("day", "ts", "tz")]
         + [f"date_trunc('{unit}', {time})" for unit in UNITS for time in ("day", "ts")]

@@ -232,16 +232,47 @@ def test_no_file_outside_the_table_is_taken(server, catalog, table, tmp_path):
     for path in [outside, data / "link.parquet", neighbour, f"{data}/../../{neighbour.parts[-3]}/data/guest.parquet"]:
         with pytest.raises(exceptions.ForbiddenError, match="is outside"):
             table.refresh().add_files([f"file://{path}"])
-    snapshot = {"snapshot-id": 7, "sequence-number": 9, "timestamp-ms": 1, "manifest-list": f"file://{outside}"}
     moves = {"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": 7}
-    with pytest.raises(HttpError, match=r"403.*is outside"):
-        commit(server, table, {"action": "add-snapshot", "snapshot": snapshot}, moves)
+    for path in [f"file://{outside}", f"{table.location()}/metadata/list.avro?s3_region=other"]:
+        snapshot = {"snapshot-id": 7, "sequence-number": 9, "timestamp-ms": 1, "manifest-list": path}
+        with pytest.raises(HttpError, match=r"403.*is outside"):
+            commit(server, table, {"action": "add-snapshot", "snapshot": snapshot}, moves)
     with pytest.raises(exceptions.BadRequestError, match="give no location"):
         catalog.create_table("main.placed", SCHEMA, location=str(tmp_path))
     with pytest.raises(NotImplementedError, match="does not support"):
         catalog.register_table("main.registered", table.metadata_location)
     table.refresh().add_files([f"file://{shutil.copy(outside, data)}"])
     assert our_ids(server, table.name()[1]) == [*range(6), 50]
+
+
+def test_name_of_a_file_is_used_once(server, catalog):
+    server.sql("CREATE TABLE daily (id TINYINT)")
+    table = catalog.load_table("main.daily")
+    (file := folder_of(table) / "data/daily.parquet").parent.mkdir()
+
+    def add(first):
+        pq.write_table(rows(first, first + 1).select(["id"]), file)
+        table.refresh().add_files([f"file://{file}"])
+
+    with pytest.raises(exceptions.BadRequestError, match="300"):
+        add(300)
+    add(1)
+    assert our_ids(server, "daily") == [1]
+    table.delete()
+    with pytest.raises(exceptions.BadRequestError, match="give this one a new name"):
+        add(2)
+
+
+def test_name_mapping_is_merged_and_kept(server, table):
+    server.sql("CREATE BRANCH imports")
+    pq.write_table(rows(50, 51), file := folder_of(table) / "data/no-ids.parquet")
+    connect(server, "imports").load_table(table.name()).add_files([f"file://{file}"])
+    table.append(rows(6, 7))
+    server.sql("MERGE BRANCH imports")
+    assert our_ids(server, table.name()[1]) == ids(table.refresh()) == [*range(7), 50]
+    for mapping, cause in [("[]", "must keep"), ("{", "not as the protocol has it")]:
+        with pytest.raises(HttpError, match=f"400.*{cause}"):
+            commit(server, table, {"action": "set-properties", "updates": {"schema.name-mapping.default": mapping}})
 
 
 def test_new_table_cannot_take_the_folder_of_another(server, table):

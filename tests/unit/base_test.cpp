@@ -1,4 +1,7 @@
+#include <thread>
+
 #include "base/digest.h"
+#include "base/disk_cache.h"
 #include "base/pins.h"
 #include "base/scalar.h"
 #include "base/staged_files.h"
@@ -77,6 +80,21 @@ TEST(FileStamp, IsOnlyOnAFileWhereWeWroteIt) {
     name[i] = name[i] == '1' ? '2' : '1';
     EXPECT_FALSE(FileStamp::Of(ours.parent_path() / name)) << name;
   }
+}
+
+TEST(DiskCache, DropsWhatWasUsedLongestAgo) {
+  const TemporaryFolder folder;
+  DiskCache cache(folder / "cache", 10'000);
+  const std::string value(900, 'x');
+  for (int key = 0; key < 30; ++key) {
+    cache.Put(std::to_string(key), value);
+    // Files' times are only as fine as the kernel's ticks.
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    ASSERT_EQ(cache.Find("0"), value);
+  }
+  EXPECT_EQ(cache.Find("29"), value);
+  EXPECT_EQ(cache.Find("1"), std::nullopt);
+  EXPECT_LE(LocalFileSystem().List(folder / "cache").size(), 10);
 }
 
 TEST(Pins, ShowToOtherHoldersUntilTheLastCopyEnds) {

@@ -76,8 +76,8 @@ void BlockReader::Forget(ObjectCache& cache, const iceberg::DataFile& file) {
   cache.Delete(FileEntries::KeyOf(file));
 }
 
-BlockReader::BlockReader(ClientContext& context, const LakeTable& table)
-    : context_(context), table_(table), cache_(ObjectCache::GetObjectCache(context)) {}
+BlockReader::BlockReader(ClientContext& context, const LakeTable& table, Caching caching)
+    : context_(context), table_(table), cache_(ObjectCache::GetObjectCache(context)), caching_(caching) {}
 
 shared_ptr<FileIndex> BlockReader::Index(const iceberg::DataFile& file) {
   const string key = std::format("#{}#{}", file.path, table_.shape());
@@ -192,7 +192,7 @@ shared_ptr<BlockColumn> BlockReader::Unstored(const FileIndex& file, idx_t block
 bool BlockReader::Offer(const string& key, shared_ptr<ObjectCacheEntry> entry) {
   const idx_t budget = BufferManager::GetBufferManager(context_).GetMaxMemory() / kCacheShareDivisor;
   const idx_t bytes = entry->GetEstimatedCacheMemory().GetIndex();
-  if (bytes > budget) return false;
+  if (bytes > budget || caching_ == Caching::kNone) return false;
   if (const idx_t wanted = cache_.GetCurrentMemory() + bytes; wanted > budget) {
     if (offers_when_full_++ % kAdmittedWhenFull != 0) return false;
     cache_.EvictToReduceMemory(wanted - budget);

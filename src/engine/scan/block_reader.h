@@ -5,6 +5,9 @@
 
 namespace mirrorlake::engine {
 
+/// What a reader offers to the cache.
+enum class Caching : uint8_t { kAll, kNone };
+
 /// The rows of a data file that its delete files list.
 struct DeletedRows final : ObjectCacheEntry {
   iceberg::Positions positions;
@@ -18,7 +21,7 @@ struct DeletedRows final : ObjectCacheEntry {
 /// cache is ever stale. A file that cannot be read is an `IOException` that names it.
 class BlockReader {
  public:
-  BlockReader(ClientContext& context, const LakeTable& table);
+  BlockReader(ClientContext& context, const LakeTable& table, Caching caching = Caching::kAll);
   /// Takes a file out of the cache. Fields of structs stay until they are evicted.
   static void Forget(ObjectCache& cache, const iceberg::DataFile& file);
 
@@ -41,6 +44,7 @@ class BlockReader {
   ClientContext& context_;
   const LakeTable& table_;
   ObjectCache& cache_;
+  Caching caching_;
   std::optional<ColumnDecoder> decoder_;
   idx_t look_ups_ = 0;
   idx_t offers_when_full_ = 0;

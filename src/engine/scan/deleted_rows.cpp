@@ -23,7 +23,7 @@ iceberg::Positions Listed(ClientContext& context, const LakeTable& table, const 
                           const iceberg::DataFile& deletes) {
   iceberg::Positions positions;
   const bool is_shared = deletes.IsSharedDeletes();
-  ForEachChunk(context, *table.DeleteFileTable(), deletes, is_shared ? 0 : 1, [&](DataChunk& chunk) {
+  ForEachChunk(context, *table.DeleteFileTable(), deletes, is_shared ? 0 : 1, Caching::kAll, [&](DataChunk& chunk) {
     chunk.Flatten();
     const int64_t* listed = FlatVector::GetData<int64_t>(chunk.data.back());
     for (idx_t row = 0; row < chunk.size(); ++row) {
@@ -39,7 +39,7 @@ iceberg::Positions Listed(ClientContext& context, const LakeTable& table, const 
 /// Visits each row's values as bytes, in which NULL equals NULL.
 void ForEachKey(ClientContext& context, const LakeTable& keys, const iceberg::DataFile& file, const auto& visit) {
   const vector<OrderModifiers> order(keys.types().size(), {OrderType::ASCENDING, OrderByNullType::NULLS_LAST});
-  ForEachChunk(context, keys, file, 0, [&](DataChunk& chunk) {
+  ForEachChunk(context, keys, file, 0, Caching::kAll, [&](DataChunk& chunk) {
     Vector encoded(LogicalType::BLOB);
     CreateSortKeyHelpers::CreateSortKey(chunk, order, encoded);
     encoded.Flatten(chunk.size());

@@ -3,8 +3,8 @@
 namespace mirrorlake::engine {
 
 void ForEachChunk(ClientContext& context, const LakeTable& table, const iceberg::DataFile& file, idx_t first,
-                  const std::function<void(DataChunk&)>& visit) {
-  BlockReader reader(context, table);
+                  Caching caching, const std::function<void(DataChunk&)>& visit) {
+  BlockReader reader(context, table, caching);
   const shared_ptr<FileIndex> index = reader.Index(file);
   DataChunk chunk;
   chunk.Initialize(context,

@@ -26,9 +26,10 @@ std::vector<ColumnSketch> Inspect(ClientContext& context, const LakeTable& table
   const TablePtr columns = table.WithColumns(std::move(read));
   for (const iceberg::DataFile& file : changes.added) {
     if (file.IsDeletes()) continue;
-    BlockReader(context, table).Index(file);
+    // A file that is refused may be mended and come again under its name.
+    BlockReader(context, table, Caching::kNone).Index(file);
     if (sketches.empty()) continue;
-    ForEachChunk(context, *columns, file, 0, [&](DataChunk& chunk) {
+    ForEachChunk(context, *columns, file, 0, Caching::kNone, [&](DataChunk& chunk) {
       for (idx_t i = 0; i < sketches.size(); ++i) {
         const iceberg::Field& field = columns->fields()[i];
         if (field.required && VectorOperations::HasNull(chunk.data[i], chunk.size()))
@@ -52,7 +53,8 @@ TablePtr Supposing(const LakeTable& table, iceberg::TableMetadata metadata) {
 
 }  // namespace
 
-TablePtr Admit(ClientContext& context, TablePtr table, iceberg::ClientCommit commit, StagedFiles& staged) {
+TablePtr Admit(ClientContext& context, TablePtr table, iceberg::ClientCommit commit, StagedFiles& staged,
+               Claims& claims) {
   for (const iceberg::Field& old : table->fields()) {
     if (commit.next.schema.Find(old.id) == nullptr) SetSketch(commit.next, old.id, std::nullopt);
   }
@@ -68,7 +70,7 @@ TablePtr Admit(ClientContext& context, TablePtr table, iceberg::ClientCommit com
     ParquetDeleteFiles our_deletes(context, *table, staged);
     RowChanges changes{.files = theirs.Changes(their_deletes, our_deletes)};
     changes.sketches = Inspect(context, *table, changes.files);
-    theirs.WriteReceipt(staged, changes.files);
+    theirs.WriteReceipt(staged, changes.files, claims);
     iceberg::TableMetadata next = table->iceberg().metadata();
     for (const iceberg::Field& field : changes.sketches.empty() ? table->fields() : std::vector<iceberg::Field>())
       SetSketch(next, field.id, std::nullopt);

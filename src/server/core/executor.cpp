@@ -12,7 +12,7 @@ std::size_t BytesOf(const Execution& execution) { return execution.output() ? ex
 }  // namespace
 
 void Executor::Admit(Running running) {
-  if (is_draining_) Refuse(Refusal::Cause::kStopping, "The server is stopping");
+  if (is_draining_) Refuse(Refusal::Cause::kUnavailable, "The server is stopping");
   if (running_.size() >= limits_.statements) {
     metrics_.Add("statements_refused_total");
     Refuse(Refusal::Cause::kBusy, "The server is running {} statements, its --max-statements. Try again shortly",

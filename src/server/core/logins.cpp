@@ -23,6 +23,16 @@ std::optional<std::string_view> After(std::string_view scheme, std::string_view 
   return authorization.substr(scheme.size());
 }
 
+/// The cause of a failure names the catalog's place, which is not for those who have not logged in.
+auto Discreetly(const auto& look) {
+  try {
+    return look();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kIo) throw;
+    Refuse(Refusal::Cause::kUnavailable, "The server cannot reach its catalog");
+  }
+}
+
 }  // namespace
 
 std::optional<Credentials> BasicCredentials(std::string_view authorization) {
@@ -65,7 +75,8 @@ catalog::Account Logins::Verify(const Credentials& credentials, const std::strin
   const Pin release(nullptr, [&](void*) { hashing_.release(); });
   // Guesses that were sent together have all passed the first check.
   CheckThrottle(name, address);
-  if (std::optional<catalog::Account> account = accounts_.Verify(name, credentials.password))
+  if (std::optional<catalog::Account> account =
+          Discreetly([&] { return accounts_.Verify(name, credentials.password); }))
     return *std::move(account);
   metrics_.Add("login_failures_total");
   const std::scoped_lock lock(mutex_);
@@ -84,7 +95,7 @@ Login Logins::Check(std::string_view authorization) {
   const std::string token(After("Bearer ", authorization).value_or(After("_dremio", authorization).value_or("")));
   if (token.empty())
     Refuse(Refusal::Cause::kUnauthenticated, "Log in first, and send the token as Authorization: Bearer");
-  const std::optional<catalog::Grant> grant = accounts_.FindToken(token);
+  const std::optional<catalog::Grant> grant = Discreetly([&] { return accounts_.FindToken(token); });
   if (!grant) Refuse(Refusal::Cause::kUnauthenticated, "The token is unknown or has expired. Log in again");
   return {grant->user, token, grant->expires_ms, !grant->server.empty() && grant->server != server_id_};
 }

@@ -7,7 +7,7 @@ namespace mirrorlake::server {
 /// The server turns a call away before the lake has seen it.
 class Refusal : public std::runtime_error {
  public:
-  enum class Cause : std::uint8_t { kUnauthenticated, kTooLarge, kBusy, kStopping };
+  enum class Cause : std::uint8_t { kUnauthenticated, kTooLarge, kBusy, kUnavailable };
 
   Refusal(Cause cause, const std::string& message) : std::runtime_error(message), cause_(cause) {}
   Cause cause() const { return cause_; }
