@@ -9,6 +9,9 @@ PRESET ?= release
 BUILD_DIR := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 CONSOLE := $(BUILD_DIR)/share/mirrorlake/console
 FLIGHTS := examples/data/flights-3m.parquet
+# Those that lean the most on the catalog. They run on each kind of store.
+SHARED_TESTS ?= $(addprefix tests/e2e/test_,branches.py policies.py reflection_scope.py transactions.py upkeep.py) \
+  tests/server/test_access.py
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h')
 # clang-tools ships without compiler headers such as stddef.h. GCC's will do, all but its SSE intrinsics.
 TIDY_FLAGS = -extra-arg=-idirafter"$$("$(ENV)/bin/g++" -print-file-name=include)" -extra-arg=-U__SSE2__ \
@@ -39,6 +42,7 @@ test-console: build .deps/python.done
 # It needs Java 25 and Maven 3.10.
 test-interop: build .deps/python.done .deps/servers.done .deps/java.done .deps/spark.done
 	$(RUN) MIRRORLAKE=$(BUILD_DIR)/bin/mirrorlake python -m pytest -q tests/interop
+	$(RUN) MIRRORLAKE=$(BUILD_DIR)/bin/mirrorlake python -m pytest -q --shared $(SHARED_TESTS)
 
 # To run clang-tidy on one folder only: make lint TIDY=_sql
 lint: .deps/duckdb.done .deps/python.done .deps/web.done

@@ -44,15 +44,17 @@ def run_copies(options: Options, report: Report) -> None:
     """B4's filters, with each query asking for the rows that it would group. Only copies can serve those."""
     for scale in options.scales:
         study = b4_skipping.study_of(data.tpch(scale), options.seed, [])
-        report.section(f"advice, copies SF{scale:g}")
-        ungrouped = replace(study, training=_ungrouped(study.training), test=_ungrouped(study.test))
-        _run_study(ungrouped, report, Target.at_most(1.2))
+        for budget in (0.5, 1):
+            report.section(f"copies SF{scale:g} in {budget:g}")
+            with _loaded(study.dataset) as lake:
+                _accelerate(lake, _ungrouped(study.training), budget, report)
+                _report_scanned(lake, study.table, _ungrouped(study.test), report, Target.at_most(1.2))
 
 
 def _ungrouped(queries: Sequence[skipping.FilteredQuery]) -> list[skipping.FilteredQuery]:
     def rows_of(query: skipping.FilteredQuery) -> str:
         columns = dict.fromkeys(re.findall(r"\b[a-z]_\w+", query.sql.partition(" FROM ")[0]))
-        return f"SELECT {', '.join(columns)} FROM {wide.TABLE} WHERE {query.where} ORDER BY ALL"
+        return f"SELECT {', '.join(columns)} FROM {wide.TABLE} WHERE {query.where}"
 
     return [replace(query, sql=rows_of(query)) for query in queries]
 
@@ -81,13 +83,7 @@ def run_tpcds(options: Options, report: Report) -> None:
 def _run_study(study: skipping.Study, report: Report, scanned: Target | None, macro: str = "") -> None:
     with _loaded(study.dataset, macro and f"CREATE {macro}") as lake:
         _accelerate(lake, study.training, 0.5, report)
-        _report_served(lake, study.test, report)
-        with closing(Shell(lake)) as shell:
-            rows = int(str(shell.run(f"SELECT count(*) FROM {study.table}")[0][0]))
-            shares = skipping.Shares(
-                (query, 100 * shell.answer(query.sql)["job"]["rows_scanned"] / rows) for query in study.test
-            )
-        report.figure("rows scanned", shares.mean, scanned, unit="%")
+        _report_scanned(lake, study.table, study.test, report, scanned)
         timed = [[query] for query in study.test]
         timings = _race(lake, study.dataset, [study.training[:80]], timed, macro and f"CREATE TEMP {macro}")
     _report_race(timings, report)
@@ -164,6 +160,14 @@ def _report_served(lake: Path, queries: Sequence[Query], report: Report) -> None
     report.figure(f"accelerated, of {len(queries)} queries", len(queries) - len(missed), unit="")
     if missed:
         print("  Not accelerated:", *sorted(set(missed)))
+
+
+def _report_scanned(lake: Path, table: str, queries: Sequence[Query], report: Report, target: Target | None) -> None:
+    _report_served(lake, queries, report)
+    with closing(Shell(lake)) as shell:
+        rows = int(str(shell.run(f"SELECT count(*) FROM {table}")[0][0]))
+        shares = skipping.Shares((each, 100 * shell.answer(each.sql)["job"]["rows_scanned"] / rows) for each in queries)
+    report.figure("rows scanned", shares.mean, target, unit="%")
 
 
 def _report_race(timings: Timings, report: Report, speed: Target | None = None, worst: Target | None = None) -> None:

@@ -30,7 +30,7 @@ def run(options: Options, report: Report) -> None:
     tpch = data.tpch(min(options.scales))
     with scratch() as folder, _sharing(folder) as share:
         for dashboard, dataset in [(REVENUE, tpch), (SHIPPING, tpch), (FLIGHTS, data.flights())]:
-            report.section(f"B1 shared, {dataset.name} {dashboard.name}")
+            report.section(f"B1 shared {dashboard.name}")
             embedded = prepared_lake(dataset, dashboard.name, dashboard.lake_statements(dataset))
             moved = share(shutil.copytree(embedded, folder / dashboard.name))
             with closing(Shell(moved, [REFLECTION])) as ours, closing(Shell(embedded, [REFLECTION])) as plain:
@@ -41,7 +41,7 @@ def run(options: Options, report: Report) -> None:
             report.medians(timings)
             report.slowdown(timings, EMBEDDED, Target.at_most(2))
         for name, lake in [("shared", share(folder / "shared")), (EMBEDDED, folder / EMBEDDED)]:
-            report.section(f"commits a second, {name}")
+            report.section(f"commits/s, {name}")
             _time_commits(lake, report)
 
 

@@ -19,7 +19,7 @@ def pytest_addoption(parser):
 
 def pytest_runtest_setup(item):
     if item.config.getoption("shared") and item.get_closest_marker("embedded"):
-        pytest.skip("it looks into the lake's folder")
+        pytest.skip("it needs its lake in a folder")
 
 
 @pytest.fixture(scope="session")

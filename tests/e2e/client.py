@@ -12,6 +12,7 @@ import pytest
 
 BINARY = str(Path(os.environ.get("MIRRORLAKE", Path(__file__).parents[2] / "build/bin/mirrorlake")).resolve())
 TIMEOUT = 60
+REMOTE_FILES = {}  # By the folder of a shared lake, what lists its files.
 
 
 class SqlError(Exception):
@@ -74,6 +75,8 @@ def stored_files(folder):
         with file.open("rb") as stream:
             return stream.read(15) == b"SQLite format 3"
 
+    if folder in REMOTE_FILES:
+        return REMOTE_FILES[folder]()
     return {file: file.stat().st_size for file in folder.rglob("*") if file.is_file() and not is_sqlite(file)}
 
 

@@ -7,6 +7,8 @@ import pytest
 from client import BINARY, TIMEOUT, Lake, environment, preloading
 from orders import FAST, TABLES, by_brand, by_channel, by_city, one_buyer
 
+pytestmark = pytest.mark.embedded  # S3 refuses requests from another day.
+
 CLOCK = Path(BINARY).with_name("libclock.so")
 
 

@@ -76,6 +76,7 @@ def test_optimize_gathers_small_appends_into_blocks_that_skip(laid_out):
     assert laid_out.lake.run("OPTIMIZE TABLE trips (MIN_INPUT_FILES = 1)").rows == [("0", "0", "0")]
 
 
+@pytest.mark.embedded
 def test_optimize_leaves_the_files_of_a_fresh_layout_alone(pair):
     pair.create("trips", trip_rows(), by_filters(pair.lake, options="block_rows = 16"))
     assert len(files(pair.lake, ".bits")) > 5
@@ -190,6 +191,7 @@ def test_each_version_has_its_own_layout(pair):
     check_skips(pair, [LATE])
 
 
+@pytest.mark.embedded
 def test_vacuum_keeps_the_layouts_and_bits_in_use_and_no_others(laid_out):
     lake = laid_out.lake
     lake.run("CREATE TAG v1", *(f"OPTIMIZE TABLE trips {by_filters(lake, [each])}" for each in (LATE, UNDERPAID)))
@@ -241,6 +243,7 @@ def test_pyiceberg_reads_a_laid_out_table(laid_out):
     assert laid_out.check(query(IN_OSLO)).rows == [(str(len(rows)), str(sum(rows["id"].to_pylist())))]
 
 
+@pytest.mark.embedded
 def test_system_tables_agree_with_the_scans(pair):
     lake, weights = pair.lake, {UNDERPAID: 3, IN_OSLO: 1}
     log = [predicate for predicate, weight in weights.items() for _ in range(weight)]

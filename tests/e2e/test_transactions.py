@@ -93,6 +93,7 @@ def test_moved_lake_keeps_its_tables_and_reflections(shop, tmp_path):
     assert [folder.name for folder in tmp_path.iterdir()] == ["moved again"]
 
 
+@pytest.mark.embedded
 def test_copied_lake_never_touches_the_original(shop, tmp_path):
     shop.lake.run(DAILY)
     before = stored_files(shop.lake.folder)

@@ -69,6 +69,7 @@ def test_rewriting_manifests_leaves_one_and_the_same_files(pair):
     assert data_files(pair.lake) == before
 
 
+@pytest.mark.embedded
 def test_optimize_splits_a_large_file_and_then_leaves_it_alone(pair):
     pair.run(f"CREATE TABLE t AS {rows(0, 300000)}", f"INSERT INTO t {rows(-10)}")
     optimize = "OPTIMIZE TABLE t (TARGET_FILE_SIZE_MB = 1)"
@@ -140,6 +141,7 @@ def test_reflection_serves_again_when_its_rows_come_back(pair):
     pair.check(BY_K, uses=["r"])
 
 
+@pytest.mark.embedded
 def test_history_and_snapshots_tell_what_happened(lake):
     lake.run(f"CREATE TABLE t AS {rows(0)}", "CREATE BRANCH dev", "DELETE FROM t WHERE id = 1", "UPDATE t SET k = 2")
     lake.run("ALTER TABLE t ADD c INTEGER", "INSERT INTO t FROM t", "OPTIMIZE TABLE t (MIN_INPUT_FILES = 2)")
@@ -164,6 +166,7 @@ def test_long_history_is_listed_and_read_to_its_start(lake):
     assert lake.run(f"FROM t AT SNAPSHOT '{ids[0]}'").value == "0"
 
 
+@pytest.mark.embedded
 def test_files_are_described(lake):
     lake.run(f"CREATE TABLE t PARTITION BY (k) AS {rows(0)}", "DELETE FROM t WHERE id IN (3, 5)")
     facts = "content, partition, record_count, lower_bounds['id'], upper_bounds['id'], null_value_counts['s']"
@@ -195,6 +198,7 @@ def check_whole(pair):
     assert [len(pair.lake.run(f"FROM t AT REF {name}").rows) for name in ("v1", "dev")] == [30, 50]
 
 
+@pytest.mark.embedded
 def test_dry_run_foretells_the_vacuum(littered):
     lake = littered.lake
     before, log = stored_files(lake.folder), lake.run("SHOW LOG").rows
@@ -224,6 +228,7 @@ def test_dry_run_foretells_the_vacuum(littered):
         ("OLDER_THAN '{third}' RETAIN_LAST 99", 5),
     ],
 )
+@pytest.mark.embedded
 def test_vacuum_keeps_the_commits_that_it_is_told_to(lake, options, kept):
     lake.run("CREATE TABLE t AS SELECT 0 AS a", *["UPDATE t SET a = a + 1"] * 4)
     log, ids = lake.run("SHOW LOG").rows[4::-1], snapshots(lake)
@@ -240,6 +245,7 @@ def test_vacuum_keeps_the_commits_that_it_is_told_to(lake, options, kept):
         lake.refuses(f"CREATE BRANCH late AT COMMIT {commit}", "VACUUM has expired")
 
 
+@pytest.mark.embedded
 def test_vacuum_leaves_files_that_it_did_not_write(littered):
     lake = littered.lake
     foreign = []
@@ -260,6 +266,7 @@ def test_vacuum_leaves_files_that_it_did_not_write(littered):
 
 
 @pytest.mark.parametrize("linked", [None, "*s", "tables/*", "*/*/data", "*/*/*/*"])
+@pytest.mark.embedded
 def test_vacuuming_a_copy_leaves_the_original_whole(littered, tmp_path, linked):
     original = littered.lake.folder
     littered.lake.close()
@@ -276,6 +283,7 @@ def test_vacuuming_a_copy_leaves_the_original_whole(littered, tmp_path, linked):
     check_whole(littered)
 
 
+@pytest.mark.embedded
 def test_superseded_materializations_go_unasked(pair):
     load(pair, 1)
     pair.lake.run(REFLECT)

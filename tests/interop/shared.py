@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 
 import client
+from pyiceberg.io.pyarrow import PyArrowFileIO
 
 
 class Sharing:
@@ -33,11 +34,22 @@ class Sharing:
         assert run.returncode == 0, run.stderr
         return folder
 
+    def _sizes(self, storage):
+        found = self.s3.files.get_file_info([name.removeprefix("s3://") for name in self.s3.listing(storage)])
+        return {Path(each.path): each.size for each in found}
+
     def take_over(self, patch):
         """Makes each new lake that a test opens a shared one."""
         opened = client.opened
 
         def shared(folder):
-            return opened(folder if Path(folder).exists() else self.share(folder, *self.new_place()))
+            if not Path(folder).exists():
+                catalog, storage = self.new_place()
+                self.share(folder, catalog, storage)
+                client.REMOTE_FILES[folder] = lambda: self._sizes(storage)
+            return opened(folder)
 
+        # Without an endpoint, PyIceberg would look for the files at Amazon.
+        start, endpoint = PyArrowFileIO.__init__, self.s3.iceberg_properties
+        patch.setattr(PyArrowFileIO, "__init__", lambda io, properties=(): start(io, dict(properties) | endpoint))
         patch.setattr(client, "opened", shared)

@@ -38,6 +38,7 @@ def test_only_metrics_take_a_password(server):
         server.anybody.call("GET", "/api/v1/me", headers=basic)
 
 
+@pytest.mark.embedded
 def test_first_password_is_shown_once_and_stored_hashed(start):
     first = start()
     first.user("ann", "reader")
@@ -45,9 +46,10 @@ def test_first_password_is_shown_once_and_stored_hashed(start):
     again = start(password=first.password)
     assert "password" not in "".join(again.greeting)
     assert again.admin.rows("FROM sys.users") == [("admin", "admin"), ("ann", "reader")]
-    assert is_logged_out(Rest(again.url, first.admin.token))
+    assert not is_logged_out(Rest(again.url, first.admin.token))
     stored = {file: file.read_bytes() for file in first.folder.iterdir() if file.is_file()}
-    assert not any(first.password.encode() in each or b"ann-secret" in each for each in stored.values())
+    secrets = [first.password, first.admin.token, "ann-secret"]
+    assert not any(secret.encode() in each for each in stored.values() for secret in secrets)
     assert {file.stat().st_mode & 0o777 for file, each in stored.items() if b"$argon2id$" in each} == {0o600}
 
 

@@ -18,6 +18,8 @@ from pyiceberg.types import DateType, IntegerType, LongType, NestedField, String
 from refreshing import VACUUM
 from serving import HttpError, until
 
+pytestmark = pytest.mark.embedded
+
 SCHEMA = Schema(
     NestedField(1, "id", IntegerType(), doc="from 0"),
     NestedField(2, "region", StringType()),
