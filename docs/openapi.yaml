@@ -475,7 +475,7 @@ components:
             subSchema: { type: array, items: { $ref: "#/components/schemas/Field" } }
 
     JobState: { enum: [RUNNING, COMPLETED, FAILED, CANCELED] }
-    QueryType: { enum: [SHELL, REST, FLIGHT, ACCELERATOR_CREATE, ACCELERATOR_DROP] }
+    QueryType: { enum: [SHELL, REST, FLIGHT, ICEBERG_REST, ACCELERATOR_CREATE, ACCELERATOR_DROP] }
     Outcome: { enum: [CONSIDERED, MATCHED, CHOSEN] }
     JobStatus:
       type: object

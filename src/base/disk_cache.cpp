@@ -36,7 +36,7 @@ void DiskCache::Put(std::string_view key, std::string_view value) {
   const std::int64_t slack = most_bytes_ / 10;
   const auto bytes = static_cast<std::int64_t>(value.size() + kSealDigits);
   if (bytes > slack) return;
-  if ((room_ -= bytes) < 0) {
+  if (room_.fetch_sub(bytes) < bytes) {
     room_ = slack - bytes;
     TrimTo(most_bytes_ - slack);
   }
@@ -53,7 +53,9 @@ void DiskCache::TrimTo(std::int64_t bytes) const {
   std::ranges::sort(by_use, std::greater());
   for (const auto& [time, file] : by_use) {
     const std::uintmax_t size = fs::file_size(file, gone);
-    if (!gone && (bytes -= static_cast<std::int64_t>(size)) < 0) LocalFileSystem().Discard(file);
+    if (gone) continue;
+    bytes -= static_cast<std::int64_t>(size);
+    if (bytes < 0) LocalFileSystem().Discard(file);
   }
 }
 

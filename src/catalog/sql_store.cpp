@@ -91,16 +91,7 @@ class SqlStore final : public Store {
       }
       if (!IsSourceReference(update.name))
         Point(sql, {update.name, update.kind, update.commit, now ? now->reflections_version : NextEpoch(sql)});
-      for (const auto& [dataset, key] : update.moved_datasets) {
-        const std::vector<Reflection> before = ReflectionsOf(sql, update.name, dataset);
-        std::vector<Reflection> after = key.empty() ? std::vector<Reflection>() : before;
-        for (Reflection& reflection : after) reflection.FollowDataset(key);
-        if (!before.empty()) Replace(sql, update.name, before, after);
-        for (Policy& policy : PoliciesOf(sql, update.name, dataset)) {
-          policy.dataset_key = key;
-          Put(sql, update.name, policy);
-        }
-      }
+      for (const auto& [dataset, key] : update.moved_datasets) FollowDataset(sql, update.name, dataset, key);
       return true;
     });
   }
@@ -243,6 +234,18 @@ class SqlStore final : public Store {
   }
 
  private:
+  /// An empty key is that of a dataset that is gone.
+  void FollowDataset(Sql& sql, const std::string& reference, const std::string& dataset, const std::string& key) const {
+    const std::vector<Reflection> before = ReflectionsOf(sql, reference, dataset);
+    std::vector<Reflection> after = key.empty() ? std::vector<Reflection>() : before;
+    for (Reflection& reflection : after) reflection.FollowDataset(key);
+    if (!before.empty()) Replace(sql, reference, before, after);
+    for (Policy& policy : PoliciesOf(sql, reference, dataset)) {
+      policy.dataset_key = key;
+      Put(sql, reference, policy);
+    }
+  }
+
   std::string Checked(std::string body, const std::string& digest) const {
     if (Digest::Of(body).Hex() != digest)
       Fail(ErrorKind::kCorrupt, "Cannot use {}: record {} is damaged", database_->Name(), digest);

@@ -44,15 +44,16 @@ std::string Outcome(Rows& rows, const Elision& elision) {
 std::string Footer(const Result& result, const Elision& elision) {
   const catalog::Job& job = result.job;
   std::vector<std::string> parts = {Outcome(*result.rows, elision), Duration(job.elapsed_ms)};
+  const bool has_scanned = job.rows_total > 0 && !job.query_type.starts_with("ACCELERATOR");
   if (!job.reflections.empty()) {
     parts.push_back(
         std::format("reflection{} {}", job.reflections.size() == 1 ? "" : "s", Join(job.reflections, ", ", Printable)));
     if (job.compensated) parts.back() += " and the rows that differ";
     if (job.staleness_ms > 0) parts.push_back(Duration(static_cast<double>(job.staleness_ms)) + " out of date");
-  } else if (job.rows_total > 0) {
+  } else if (has_scanned) {
     parts.emplace_back("no reflection");
   }
-  if (job.rows_total > 0) {
+  if (has_scanned) {
     // Rounded down, so that 100% means that nothing was read.
     const double per_mille =
         1000.0 * static_cast<double>(job.rows_total - job.rows_scanned) / static_cast<double>(job.rows_total);

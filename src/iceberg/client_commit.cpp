@@ -30,7 +30,10 @@ void CheckVersion(const json& version) {
 }
 
 void SetProperty(TableMetadata& table, const std::string& name, const std::optional<std::string>& value) {
-  if (name == "format-version") return CheckVersion(value.value_or("2"));
+  if (name == "format-version") {
+    CheckVersion(value.value_or("2"));
+    return;
+  }
   if (name == kCollectsGarbage && value.value_or("false") == "false") return;
   if (name.starts_with(kOwnPrefix) || name == kCollectsGarbage)
     Fail(ErrorKind::kUnsupported, "The property {} is the lake's own", name);

@@ -43,7 +43,7 @@ class Groups {
   std::optional<std::string> ColumnFor(const Expr& part) {
     if (part->op == Op::kGroupKey) return std::format("k{}", part->positions.at(0));
     if (part->op != Op::kAggregate) return std::nullopt;
-    const std::string name = "a" + part->digest.Hex();
+    std::string name = "a" + part->digest.Hex();
     if (!Contains(aggregates_, part)) items_.push_back(std::format("{} AS {}", of_rows_.Print(part), name));
     AddOnce(aggregates_, part);
     return name;

@@ -182,7 +182,7 @@ std::optional<std::string> ExpressionPrinter::PrintTimeCall(const Expr& call) co
 
 std::string ExpressionPrinter::LocalTime(const Expr& time) const {
   // DuckDB has infinities, and ICU another calendar before 1583.
-  const std::string checked = std::format(
+  std::string checked = std::format(
       "IF(CAST({0} AS DATE) NOT BETWEEN DATE '{1}-01-02' AND DATE '9999-12-30', raise_error('Spark computes only with "
       "times from {1} to 9999'), CAST({0} AS TIMESTAMP_NTZ))",
       Print(time), time->type->kind == TypeKind::kTimestampTz ? "1583" : "0001");
@@ -224,8 +224,8 @@ std::string ExpressionPrinter::PrintAggregate(const Expr& aggregate) const {
   const std::string& name = aggregate->name;
   const std::span<const Expr> args = std::span(aggregate->args).subspan(1);
   const bool sums_exactly = name == "sum" && args[0]->type->kind == TypeKind::kExact;
-  if (args.size() > 1 ||
-      !(sums_exactly || kOfAny.contains(name) || (kOfFloats.contains(name) && LetterOf(args[0]) == 'f')))
+  const bool agrees = sums_exactly || kOfAny.contains(name) || (kOfFloats.contains(name) && LetterOf(args[0]) == 'f');
+  if (args.size() > 1 || !agrees)
     Refuse(std::format("the aggregate {}{}", name, name == "avg" ? " of exact numbers, but only as a result" : ""));
   std::string value = args.empty() ? "*" : Print(args[0]);
   // Spark's own sum has fewer digits.

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sql/if_not_exists.h"
 #include "sql/layout_clauses.h"
 #include "sql/names.h"
 #include "sql/versions.h"
@@ -70,12 +71,7 @@ CreateReflection ParseCreate(Cursor& cursor) {
   if (cursor.Accept("OR REPLACE")) create.on_existing = OnExisting::kReplace;
   definition.kind = cursor.Accept("EXTERNAL") ? ReflectionKind::kExternal : ParseKind(cursor);
   cursor.Expect("REFLECTION");
-  if (cursor.Accept("IF NOT EXISTS")) {
-    if (create.on_existing == OnExisting::kReplace) {
-      Fail(ErrorKind::kInvalid, "OR REPLACE and IF NOT EXISTS cannot be used together");
-    }
-    create.on_existing = OnExisting::kKeep;
-  }
+  create.on_existing = ParseIfNotExists(cursor, create.on_existing);
   if (cursor.SeesAny("USING")) cursor.FailExpecting("a name for the reflection");
   create.name = cursor.ExpectName("a name for the reflection");
   cursor.Expect("USING");

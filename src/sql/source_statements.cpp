@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sql/if_not_exists.h"
 
 namespace mirrorlake::sql {
 namespace {
@@ -38,7 +39,7 @@ std::map<std::string, std::string> ParseAssignments(Cursor& cursor) {
 }
 
 CreateSource ParseCreateSource(Cursor& cursor, OnExisting on_existing) {
-  CreateSource create{.on_existing = cursor.Accept("IF NOT EXISTS") ? OnExisting::kKeep : on_existing};
+  CreateSource create{.on_existing = ParseIfNotExists(cursor, on_existing)};
   catalog::Source& source = create.source;
   source.name = Lowercase(cursor.ExpectName("a name for the source"));
   cursor.Expect("TYPE");

@@ -183,7 +183,7 @@ def fixed(shared_pair):
         ("t ALTER id TYPE BIGINT USING id + 1", "USING"),
         ("t ALTER id TYPE BIGINT USING id::TINYINT", "USING"),
         ("t ALTER id SET NOT NULL", "SET NOT NULL"),
-        ("t ADD PRIMARY KEY (id)", "not supported"),
+        ("t ADD PRIMARY KEY (id)", "primary key"),
         ("t ADD COLUMN st.b INTEGER", "not supported"),
         ("t DROP COLUMN st.a", "not supported"),
         ("v ADD c INTEGER", "view"),

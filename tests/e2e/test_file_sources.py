@@ -518,6 +518,14 @@ def test_source_and_schema_cannot_share_a_name(exports, data):
     exports.refuses(source(data), "schema")
 
 
+def test_schema_of_a_source_may_have_the_name_of_another(exports, data, tmp_path):
+    (tmp_path / "other/exports").mkdir(parents=True)
+    (tmp_path / "other/exports/t.csv").write_text("n\n7\n")
+    exports.run(f"CREATE SOURCE other TYPE files (path = {literal(tmp_path / 'other')})")
+    assert exports.run("FROM other.exports.t").value == "7"
+    exports.refuses(source(data).replace("CREATE SOURCE", "CREATE OR REPLACE SOURCE IF NOT EXISTS"), "together")
+
+
 def test_use_enters_and_leaves_a_source(exports):
     exports.run("CREATE TABLE orders AS SELECT 1 AS id")
     assert exports.run("USE exports", "SELECT count(*) FROM orders").value == "3000"

@@ -1,7 +1,11 @@
 #include "engine/catalog/lake_catalog.h"
 
+#include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/catalog/default/default_schemas.hpp>
 #include <duckdb/main/attached_database.hpp>
+#include <duckdb/main/client_data.hpp>
+#include <duckdb/parser/parsed_data/alter_table_info.hpp>
+#include <duckdb/parser/parsed_data/create_index_info.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/drop_info.hpp>
 #include <duckdb/planner/operator/logical_create_table.hpp>
@@ -85,7 +89,7 @@ class LakeCatalog final : public Catalog {
     }
     // A source might have any schema, but USE lake must lead out of it.
     if (!source_.empty() && !EqualsIgnoringCase(name, source_) && if_not_found == OnEntryNotFound::RETURN_NULL &&
-        IsCatalogName(name))
+        IsCatalogName(name) && transaction.context && IsSearched(*transaction.context))
       return nullptr;
     const ContentPtr content = transaction.transaction && transaction.context
                                    ? Find(*transaction.context, version, SchemaKey(name)).content
@@ -179,9 +183,20 @@ class LakeCatalog final : public Catalog {
     RefuseFeature("An index");
   }
 
+  unique_ptr<LogicalOperator> BindAlterAddIndex(Binder& /*binder*/, TableCatalogEntry& /*table*/,
+                                                unique_ptr<LogicalOperator> /*plan*/,
+                                                unique_ptr<CreateIndexInfo> /*index*/,
+                                                unique_ptr<AlterTableInfo> /*change*/) override {
+    RefuseFeature("A primary key");
+  }
+
  private:
   bool IsCatalogName(const string& name) const {
     return EqualsIgnoringCase(name, kCatalogName) || lake_.catalog().sources().List()->contains(Lowercase(name));
+  }
+
+  bool IsSearched(ClientContext& context) const {
+    return !ClientData::Get(context).catalog_search_path->GetSchemasForCatalog(GetName()).empty();
   }
 
   string SchemaKey(const string& name) const { return catalog::KeyIn(source_, ContentKind::kSchema, name, ""); }

@@ -22,7 +22,7 @@ using Plan = unique_ptr<LogicalOperator>;
 
 class PlanPrinter {
  public:
-  explicit PlanPrinter(ClientContext& context) : lifter_(context, Lifetime::kQuery) {
+  explicit PlanPrinter(ClientContext& context) : lifter_(context, Lifetime::kQuery, RowIds::kAreColumns) {
     ValueSettings settings = ValueSettingsOf(context);
     time_zone_ = settings["TimeZone"];
     if (settings["Calendar"] != "gregorian" || settings["ieee_floating_point_ops"] != "true")

@@ -95,7 +95,10 @@ string TableViews::Relation(const ScanTarget& target, const algebra::Exprs& colu
   if (table.foreign() != nullptr || version.is_foreign() || target.delta)
     spark::Refuse(target.name + ", which is not one of the lake's own tables");
   std::vector<idx_t> positions;
-  for (const algebra::Expr& column : columns) positions.push_back(table.PositionOf(column->column.key));
+  for (const algebra::Expr& column : columns) {
+    if (column->column.key == algebra::kRowIdKey) spark::Refuse("rowid");
+    positions.push_back(table.PositionOf(column->column.key));
+  }
   const iceberg::Files files = FilesPassing(version, filters);
   if (files.empty()) {
     const auto null = [](const algebra::Expr& column) {
