@@ -19,6 +19,7 @@ from . import (
     b11_startup,
     memory,
     row_changes,
+    shapes,
     shared_lake,
     skipping_flights,
 )
@@ -49,6 +50,7 @@ BENCHMARKS = {
     "listing": b8_sources.run_listing,
     "memory": memory.run,
     "postgres": b8_sources.run_postgres,
+    "shapes": shapes.run,
     "shared": shared_lake.run,
     "skipping-flights": skipping_flights.run,
 }

@@ -2,7 +2,7 @@
 
 from . import data
 from .dashboards import REFLECTION, SHIPPING
-from .duckdb_peer import DuckDBProcess
+from .duckdb_peer import DuckDBProcess, parquet_views
 from .options import Options
 from .report import Report, Target
 from .shell import ShellProcess, prepared_lake
@@ -16,7 +16,10 @@ def run(options: Options, report: Report) -> None:
         dataset = data.tpch(scale)
         report.section(f"B11 {dataset.name}")
         lake = prepared_lake(dataset, SHIPPING.name, SHIPPING.lake_statements(dataset))
-        sides: dict[str, Engine] = {OURS: ShellProcess(lake, [REFLECTION]), PARQUET: DuckDBProcess(dataset)}
+        sides: dict[str, Engine] = {
+            OURS: ShellProcess(lake, [REFLECTION]),
+            PARQUET: DuckDBProcess(parquet_views(dataset)),
+        }
         workload = SHIPPING.workload(options.seed)
         race(sides, by_query(workload, 1))  # Checks the answers and brings the files into the system's cache.
         timings = race(sides, by_query(workload, options.rounds(scale, small=7, large=3)))

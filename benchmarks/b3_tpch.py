@@ -64,7 +64,10 @@ def _warm(dataset: data.Dataset, lake: Path, workload: Workload, rounds: int, re
 def _cold(dataset: data.Dataset, lake: Path, workload: Workload, rounds: int, report: Report) -> None:
     """Each query in a new process. The operating system's cache stays warm for both sides."""
     report.section(f"B3 {dataset.name} cold")
-    sides: dict[str, Engine] = {OURS: ShellProcess(lake, reflections=[]), PARQUET: duckdb_peer.DuckDBProcess(dataset)}
+    sides: dict[str, Engine] = {
+        OURS: ShellProcess(lake, reflections=[]),
+        PARQUET: duckdb_peer.DuckDBProcess(duckdb_peer.parquet_views(dataset)),
+    }
     timings = race(sides, by_query(workload, rounds))
     report.medians(timings)
     report.speedup(timings, PARQUET, Target.at_least(0.9))

@@ -11,7 +11,7 @@ from . import data
 from .answers import Rows, require_agreement
 from .dashboards import REFLECTION, SHIPPING
 from .data import Dataset, literal
-from .duckdb_peer import DuckDB, DuckDBProcess, copy_statement
+from .duckdb_peer import DuckDB, DuckDBProcess, copy_statement, parquet_views
 from .options import Options
 from .paths import ROOT, cached, scratch
 from .report import Report, Target
@@ -127,7 +127,7 @@ def _race_on_file(dataset: Dataset, extension: str, options: Options, report: Re
         warm = race(sides, _naming(file, workload, options.repeats or 3))
     processes: dict[str, Engine] = {
         OURS: ShellProcess(lake, [REFLECTION]),
-        DUCKDB: DuckDBProcess(Dataset("no-tables", {})),
+        DUCKDB: DuckDBProcess(parquet_views(Dataset("no-tables", {}))),
     }
     cold = race(processes, _naming(file, workload, options.repeats or 1))
     report.medians(warm)

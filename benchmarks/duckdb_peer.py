@@ -35,11 +35,11 @@ class DuckDB:
 class DuckDBProcess:
     """Starts the CLI for each query."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, database: Path) -> None:
         # The `duckdb` command of this package is a Python script, whose start would count against DuckDB.
         executable = str(distribution("duckdb-cli").locate_file("duckdb_cli/duckdb"))
         options = ["-init", "/dev/null", "-readonly", "-csv", "-nullvalue", ""]
-        self._command = [executable, *options, str(_parquet_views(dataset)), "-c"]
+        self._command = [executable, *options, str(database), "-c"]
 
     def run(self, sql: str) -> Rows:
         process = subprocess.run([*self._command, sql], stdin=subprocess.DEVNULL, capture_output=True)
@@ -49,7 +49,7 @@ class DuckDBProcess:
 
 
 def on_parquet(dataset: Dataset) -> DuckDB:
-    return DuckDB(_parquet_views(dataset), read_only=True)
+    return DuckDB(parquet_views(dataset), read_only=True)
 
 
 def on_native_tables(dataset: Dataset) -> DuckDB:
@@ -70,7 +70,7 @@ def copy_statement(source: Path, target: Path) -> str:
     return f"COPY (FROM {literal(source)}) TO {literal(target)}"
 
 
-def _parquet_views(dataset: Dataset) -> Path:
+def parquet_views(dataset: Dataset) -> Path:
     """A database of views on files that DuckDB wrote. Stored views spare a new process the files it does not query."""
 
     def build(folder: Path) -> None:
