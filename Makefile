@@ -6,23 +6,35 @@ SERVERS := $(DEPS)/servers
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
 RUN := PATH="$(ENV)/bin:$$PATH"
 PRESET ?= release
+PREFIX ?= /usr/local
+PACKAGE := mirrorlake-$(shell sed -n "s/^project.*VERSION \([0-9.]*\).*/\1/p" CMakeLists.txt)-linux-$(shell uname -m)
 BUILD_DIR := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 CONSOLE := $(BUILD_DIR)/share/mirrorlake/console
 FLIGHTS := examples/data/flights-3m.parquet
 # Those that lean the most on the catalog. They run on each kind of store.
 SHARED_TESTS ?= $(addprefix tests/e2e/test_,branches.py policies.py reflection_scope.py transactions.py upkeep.py) \
   tests/server/test_access.py
-CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h')
+CXX_FILES = $(shell find src tests examples -name '*.cpp' -o -name '*.h')
 # clang-tools ships without compiler headers such as stddef.h. GCC's will do, all but its SSE intrinsics.
-TIDY_FLAGS = -extra-arg=-idirafter"$$("$(ENV)/bin/g++" -print-file-name=include)" -extra-arg=-U__SSE2__ \
-  -extra-arg=-isystem"$(ENV)/include"
+TIDY_FLAGS = -extra-arg=-idirafter"$$("$(ENV)/bin/g++" -print-file-name=include)" \
+  -extra-arg=-U__SSE__ -extra-arg=-U__SSE2__ -extra-arg=-isystem"$(ENV)/include"
 
-.PHONY: build demo test test-console test-interop lint format bench clean
+.PHONY: build install package demo test test-console test-interop test-package lint format bench clean
 .DELETE_ON_ERROR:
 
 build: .deps/duckdb.done .deps/drivers.done $(CONSOLE)/index.html
 	$(RUN) cmake --preset $(PRESET) --log-level=WARNING
 	$(RUN) cmake --build --preset $(PRESET) --target mirrorlake mirrorlake-server
+
+install: build
+	$(RUN) cmake --build --preset release --target library
+	$(RUN) cmake --install build --prefix "$(PREFIX)" > /dev/null
+	$(RUN) python packaging/bundle.py "$(DESTDIR)$(PREFIX)"
+
+package:
+	rm -rf build/package dist && mkdir dist
+	$(MAKE) install PREFIX="$(CURDIR)/build/package/$(PACKAGE)"
+	tar --create --gzip --owner=0 --group=0 --file dist/$(PACKAGE).tar.gz --directory build/package $(PACKAGE)
 
 demo: build $(FLIGHTS)
 	rm -rf build/demo-lake
@@ -44,6 +56,10 @@ test-interop: build .deps/python.done .deps/servers.done .deps/java.done .deps/s
 	$(RUN) MIRRORLAKE=$(BUILD_DIR)/bin/mirrorlake python -m pytest -q tests/interop
 	$(RUN) MIRRORLAKE=$(BUILD_DIR)/bin/mirrorlake python -m pytest -q --shared $(SHARED_TESTS)
 
+# It uses the S3 and PostgreSQL servers of test-interop.
+test-package: package .deps/python.done .deps/servers.done
+	$(RUN) python -m pytest -q tests/package
+
 # To run clang-tidy on one folder only: make lint TIDY=_sql
 lint: .deps/duckdb.done .deps/python.done .deps/web.done
 	$(RUN) clang-format --dry-run --Werror $(CXX_FILES)
@@ -51,6 +67,7 @@ lint: .deps/duckdb.done .deps/python.done .deps/web.done
 	$(RUN) ruff format --check .
 	$(RUN) ruff check .
 	$(RUN) mypy
+	$(RUN) actionlint
 	$(RUN) npm --prefix web run --silent lint
 	$(RUN) cmake --preset lint --log-level=WARNING
 	$(RUN) run-clang-tidy -quiet -p build/lint $(TIDY_FLAGS) $(TIDY)
@@ -65,7 +82,7 @@ bench: build .deps/bench.done $(FLIGHTS)
 	.deps/bench/bin/python -m benchmarks $(BENCH)
 
 clean:
-	rm -rf build
+	rm -rf build dist
 
 .deps/env.done: environment.yml
 	$(if $(CONDA),,$(error micromamba, mamba or conda is needed; get one with: "$$SHELL" <(curl -L micro.mamba.pm/install.sh)))

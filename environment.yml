@@ -9,6 +9,7 @@ dependencies:
   - ccache=4.14
   - mold=2.40
   - clang-tools=22.1
+  - actionlint=1.7
   - libduckdb=1.5.1
   - duckdb-extension-httpfs=1.5.1
   # Arrow's newer builds on PyPI are not optimized, and take nine times as long to decode rows.

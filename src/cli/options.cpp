@@ -46,7 +46,6 @@ void DescribeShell(CLI::App& app, Options& options, std::string& format) {
   app.add_flag("--keep-going", options.keep_going, "Go on after an error; the status is still 1");
   app.set_version_flag("--version", "mirrorlake " MIRRORLAKE_VERSION);
   app.footer(kFooter);
-  app.get_formatter()->enable_footer_formatting(false);
 }
 
 void DescribeMaintain(CLI::App& app, Options& options) {
@@ -54,6 +53,7 @@ void DescribeMaintain(CLI::App& app, Options& options) {
   app.description("Refreshes the reflections that their policies make due, on all branches and tags.");
   app.add_option("LAKE", options.lake, "The lake's folder")->required()->type_name("");
   app.add_flag("--watch", options.keeps_watch, "Go on doing so until the process is ended");
+  app.footer("Example:\n  mirrorlake maintain mylake --watch");
 }
 
 void DescribeShare(CLI::App& app, Options& options) {
@@ -70,6 +70,7 @@ void DescribeShare(CLI::App& app, Options& options) {
   app.add_option("--cache-size", sharing.cache_size, "What the folder may keep of S3's files")
       ->type_name("SIZE")
       ->capture_default_str();
+  app.footer("Example:\n  mirrorlake share mylake --catalog postgresql://lake@db/lake --storage s3://bucket/lake");
 }
 
 }  // namespace
@@ -79,6 +80,7 @@ std::variant<Options, int> ParseOptions(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
   Options options{.maintains = command == "maintain"};
   CLI::App app("", "mirrorlake");
+  app.get_formatter()->enable_footer_formatting(false);
   if (command == "share") {
     DescribeShare(app, options);
   } else {

@@ -65,6 +65,10 @@ std::variant<Options, int> ParseOptions(int argc, char** argv) {
                "Have the lake make and retire reflections by itself, from now on");
   DescribeNetwork(app, options);
   DescribeLimits(app, options);
+  app.footer(R"(Examples:
+  mirrorlake serve mylake --autonomous
+  mirrorlake serve mylake --host 0.0.0.0 --tls-cert chain.pem --tls-key key.pem)");
+  app.get_formatter()->enable_footer_formatting(false);
   try {
     app.parse(argc, argv);
     if (options.lake.empty()) throw CLI::ValidationError("LAKE", "the folder's name is empty");

@@ -1,6 +1,5 @@
 #include "spark/connection.h"
 
-#include <filesystem>
 #include <regex>
 
 #include "base/error.h"
@@ -18,8 +17,7 @@ Endpoint Endpoint::At(const std::string& url) {
 }
 
 std::unique_ptr<Connection> Connect(const Endpoint& endpoint, const std::function<bool()>& is_cancelled) {
-  static const SharedLibrary kLibrary(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                                      "lib/libmirrorlake-spark.so");
+  static const SharedLibrary kLibrary("libmirrorlake-spark.so");
   std::unique_ptr<Connection> connection;
   kLibrary.Function<Connector>("mirrorlake_spark_connect")(endpoint, NewUuid(), is_cancelled, connection);
   // Whatever the server's own are.
