@@ -75,7 +75,7 @@ SHAPES = [
         "beyond the cache",
         30_000_000,
         ", hash(id) / 7 AS x, hash(id + 1) / 7 AS y",
-        [("doubles", "SELECT count(*) FROM t WHERE x > y * {n}")],
+        [("doubles", "SELECT count(*) FROM t WHERE x > y * {n}"), ("range", "SELECT count(*) FROM t WHERE x < {n}e16")],
         memory_limit="300MB",
     ),
 ]

@@ -30,7 +30,6 @@ class Delta {
 
   const std::vector<Slice>& slices() const { return slices_; }
   /// Upper bounds.
-  std::int64_t gained_rows() const { return gained_rows_; }
   std::int64_t lost_rows() const { return lost_rows_; }
   std::int64_t rows() const { return gained_rows_ + lost_rows_; }
   /// Whether the table has each of these rows now, so that its statistics hold for them.

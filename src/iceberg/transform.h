@@ -23,8 +23,6 @@ struct Transform {
 
   bool Accepts(const Type& source) const;
   Type ResultType(const Type& source) const;
-  /// Whether `a <= b` implies `Apply(a) <= Apply(b)`.
-  bool KeepsOrder() const { return kind != Kind::kBucket && kind != Kind::kVoid; }
   /// Not for `kVoid`, whose result is always NULL.
   Scalar Apply(const Type& source, const Scalar& value) const;
 

@@ -31,8 +31,13 @@ COLUMNS = {
     "mood": ("ENUM('sad', 'ok', 'happy')", ["sad", "ok", "happy"]),
     "items": ("INTEGER[]", ["[]", "[1]", "[1, 2]", "[NULL]"]),
     "point": ("STRUCT(x INTEGER, s VARCHAR)", ["{x: 1, s: a}", "{x: 2, s: NULL}", "{x: NULL, s: b}"]),
+    "tags": ("MAP(VARCHAR, DOUBLE)", ["{}", "{a=1}", "{a=NULL, a-key-that-is-not-inlined=-0.0}"]),
+    "deep": (
+        "STRUCT(n INTEGER[], s VARCHAR)[]",
+        ["[]", "[NULL, {n: [1, NULL, 3], s: a}]", "[{n: NULL, s: NULL}, {n: [], s: b}]"],
+    ),
 }
-NESTED = ("items", "point")
+NESTED = ("items", "point", "tags", "deep")
 EXPRESSIONS = [
     "text LIKE 'a%'",
     "text LIKE '%b'",
@@ -53,6 +58,8 @@ EXPRESSIONS = [
     "point.x = 1",
     "point.s IS NULL",
     "items[1] = 1",
+    "tags['a'] = 1",
+    "len(deep[2].n) = 3",
 ]
 LAYOUTS = [
     "",
@@ -111,6 +118,23 @@ def query(draw):
             f"SELECT count(*), min(id) FROM t WHERE {where} GROUP BY {key}",
         ]
     )
+
+
+@pytest.mark.parametrize("name", ["big", "single", "real", "moment"])
+def test_every_range_of_values_that_are_not_packed(pair, name):
+    values = [*(constant(name, value) for value in COLUMNS[name][1]), "NULL"]
+    pair.run(f"CREATE TABLE t AS SELECT unnest([{', '.join(values)}]) AS x FROM range(3)")
+    for low in values:
+        tests = [f"x {operator} {low}" for operator in ("=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM")]
+        for test in tests + [f"x BETWEEN {low} AND {high}" for high in values]:
+            pair.check(f"SELECT x::VARCHAR FROM t WHERE {test}")
+
+
+def test_lists_come_whole_from_any_rows(pair):
+    items = "[{n: [j, NULL], s: repeat('x', j)} FOR j IN range(i % 40)]"
+    pair.run(f"CREATE TABLE t AS SELECT i, CASE WHEN i % 7 > 0 THEN {items} END AS items FROM range(5000) r(i)")
+    for rows in ("true", "i % 3 = 0", "i BETWEEN 2000 AND 4500", "i % 40 = 0"):
+        pair.check(f"SELECT sum(hash(i, items::VARCHAR)) FROM t WHERE {rows}")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

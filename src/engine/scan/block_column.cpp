@@ -1,8 +1,10 @@
 #include "engine/scan/block_column.h"
 
 #include <climits>
+#include <numeric>
 
 #include "engine/common/scalars.h"
+#include "engine/scan/vector_copy.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -35,11 +37,13 @@ void DropNeedlessMask(Vector& values, idx_t rows) {
 
 }  // namespace
 
-BlockColumn::BlockColumn(Vector values, idx_t rows, const ColumnIndex& wanted) {
+BlockColumn::BlockColumn(Vector values, idx_t rows, const ColumnIndex& wanted) : rows_(rows) {
   DropNeedlessMask(values, rows);
   if (values.GetType().id() == LogicalTypeId::STRUCT) {
     SplitFields(values, rows, wanted);
-  } else if (TryPack(values, rows)) {
+  } else if (values.GetType().InternalType() == PhysicalType::LIST && ListVector::GetListSize(values) < UINT32_MAX) {
+    SplitLists(values, rows);
+  } else if (rows > 0 && TryPack(values, rows)) {
     form_ = Form::kPacked;
     bytes_ = kEntryBytes + codes_.bytes();
   } else {
@@ -48,7 +52,8 @@ BlockColumn::BlockColumn(Vector values, idx_t rows, const ColumnIndex& wanted) {
   }
 }
 
-BlockColumn::BlockColumn(Vector& dictionary, const std::vector<uint32_t>& positions) : form_(Form::kDictionary) {
+BlockColumn::BlockColumn(Vector& dictionary, const std::vector<uint32_t>& positions)
+    : form_(Form::kDictionary), rows_(positions.size()) {
   const auto largest =
       static_cast<uint32_t>(Extremes(positions.data(), sizeof(uint32_t), false, positions.size()).second);
   const idx_t entries = idx_t{largest} + 1;
@@ -61,16 +66,29 @@ BlockColumn::BlockColumn(Vector& dictionary, const std::vector<uint32_t>& positi
 
 void BlockColumn::SplitFields(Vector& values, idx_t rows, const ColumnIndex& wanted) {
   form_ = Form::kFields;
-  struct_validity_.Initialize(FlatVector::Validity(values));
+  nested_validity_.Initialize(FlatVector::Validity(values));
   bytes_ = kEntryBytes + (rows / CHAR_BIT);
   const vector<ColumnIndex>& named = wanted.GetChildIndexes();
   for (const unique_ptr<Vector>& field : StructVector::GetEntries(values)) {
-    const auto part = std::ranges::find(named, fields_.size(), &ColumnIndex::GetPrimaryIndex);
-    std::unique_ptr<BlockColumn>& column = fields_.emplace_back();
+    const auto part = std::ranges::find(named, parts_.size(), &ColumnIndex::GetPrimaryIndex);
+    std::unique_ptr<BlockColumn>& column = parts_.emplace_back();
     if (part == named.end() && !named.empty()) continue;
     column = std::make_unique<BlockColumn>(std::move(*field), rows, part == named.end() ? ColumnIndex(0) : *part);
     bytes_ += column->bytes_;
   }
+}
+
+void BlockColumn::SplitLists(Vector& values, idx_t rows) {
+  form_ = Form::kLists;
+  nested_validity_.Initialize(FlatVector::Validity(values));
+  lists_.resize(rows);
+  for (idx_t row = 0; row < rows; ++row) {
+    const list_entry_t& list = ListVector::GetData(values)[row];
+    if (nested_validity_.RowIsValid(row)) lists_[row] = {list.offset, list.length};
+  }
+  const idx_t items = ListVector::GetListSize(values);
+  parts_.push_back(std::make_unique<BlockColumn>(std::move(ListVector::GetEntry(values)), items));
+  bytes_ = kEntryBytes + (rows * sizeof(lists_[0])) + (rows / CHAR_BIT) + parts_[0]->bytes_;
 }
 
 bool BlockColumn::TryPack(Vector& values, idx_t rows) {
@@ -104,17 +122,26 @@ bool BlockColumn::TryPack(Vector& values, idx_t rows) {
 }
 
 void BlockColumn::Gather(RowSpan rows, Vector& out) const {
-  if (form_ == Form::kPacked) {
-    GatherPacked(rows, out);
-  } else if (form_ == Form::kFlat) {
-    // DuckDB changes the parts of nested vectors in place, so those are never shared.
-    GatherFlat(rows, out, !out.GetType().IsNested());
-  } else if (form_ == Form::kFields) {
-    GatherFields(rows, out);
-  } else {
+  if (form_ == Form::kDictionary) {
     SelectionVector positions(rows.count);
     codes_.Unpack(rows, 0, positions.data(), sizeof(sel_t));
     out.Dictionary(dictionary_, positions);
+  } else if (form_ == Form::kFlat && rows.list == nullptr && !out.GetType().IsNested()) {
+    out.Slice(*flat_, rows.first, rows.first + rows.count);
+  } else {
+    GatherOwn(rows, out);
+  }
+}
+
+void BlockColumn::GatherOwn(RowSpan rows, Vector& out) const {
+  switch (form_) {
+    case Form::kPacked: GatherPacked(rows, out); break;
+    case Form::kFields: GatherFields(rows, out); break;
+    case Form::kLists: GatherLists(rows, out); break;
+    default: GatherFlat(rows, out);
+  }
+  for (idx_t i = 0; i < rows.count && !nested_validity_.AllValid(); ++i) {
+    if (!nested_validity_.RowIsValid(rows[i])) FlatVector::Validity(out).SetInvalid(i);
   }
 }
 
@@ -123,7 +150,7 @@ void BlockColumn::GatherPacked(RowSpan rows, Vector& out) const {
   data_ptr_t data = FlatVector::GetData(out);
   codes_.Unpack(rows, base_, data, width);
   if (!has_null_code_) return;
-  std::array<uint32_t, STANDARD_VECTOR_SIZE> codes;  // NOLINT(*-member-init): filled by the next line.
+  std::vector<uint32_t> codes(rows.count);
   codes_.Unpack(rows, 0, codes.data(), sizeof(uint32_t));
   ValidityMask& validity = FlatVector::Validity(out);
   for (idx_t i = 0; i < rows.count; ++i) {
@@ -136,41 +163,47 @@ void BlockColumn::GatherPacked(RowSpan rows, Vector& out) const {
 
 void BlockColumn::GatherFields(RowSpan rows, Vector& out) const {
   const vector<unique_ptr<Vector>>& parts = StructVector::GetEntries(out);
-  for (idx_t i = 0; i < fields_.size(); ++i) {
-    if (!fields_[i]) {
+  for (idx_t i = 0; i < parts_.size(); ++i) {
+    if (!parts_[i]) {
       parts[i]->SetVectorType(VectorType::CONSTANT_VECTOR);
       ConstantVector::SetNull(*parts[i], true);
-    } else if (fields_[i]->form_ == Form::kFlat) {
-      fields_[i]->GatherFlat(rows, *parts[i], false);
     } else {
-      fields_[i]->Gather(rows, *parts[i]);
+      parts_[i]->GatherOwn(rows, *parts[i]);
     }
-  }
-  for (idx_t i = 0; i < rows.count && !struct_validity_.AllValid(); ++i) {
-    if (!struct_validity_.RowIsValid(rows[i])) FlatVector::Validity(out).SetInvalid(i);
   }
 }
 
-void BlockColumn::GatherFlat(RowSpan rows, Vector& out, bool may_share) const {
-  if (rows.list == nullptr) {
-    if (may_share) {
-      out.Slice(*flat_, rows.first, rows.first + rows.count);
-    } else {
-      VectorOperations::Copy(*flat_, out, rows.first + rows.count, rows.first, 0);
-    }
-    return;
+void BlockColumn::GatherLists(RowSpan rows, Vector& out) const {
+  RowSpan items;
+  bool is_one_run = true;
+  for (idx_t i = 0; i < rows.count; ++i) {
+    const auto [first, count] = lists_[rows[i]];
+    if (items.count == 0) items.first = first;
+    is_one_run &= count == 0 || first == items.first + items.count;
+    ListVector::GetData(out)[i] = {items.count, count};
+    items.count += count;
   }
-  const SelectionVector list(const_cast<sel_t*>(rows.list));  // NOLINT(*-const-cast): only read.
-  if (out.GetType().InternalType() != PhysicalType::VARCHAR) {
+  std::vector<uint32_t> listed(is_one_run ? 0 : items.count);
+  for (idx_t i = 0; i < rows.count && !is_one_run; ++i) {
+    const list_entry_t& list = ListVector::GetData(out)[i];
+    std::ranges::iota(std::span(listed).subspan(list.offset, list.length), lists_[rows[i]].first);
+  }
+  if (!is_one_run) items.list = listed.data();
+  ListVector::Reserve(out, items.count);
+  ListVector::SetListSize(out, items.count);
+  if (items.count > 0) parts_[0]->GatherOwn(items, ListVector::GetEntry(out));
+}
+
+void BlockColumn::GatherFlat(RowSpan rows, Vector& out) const {
+  if (!out.GetType().IsNested()) {
+    CopyRows(*flat_, rows, out);
+    if (out.GetType().InternalType() == PhysicalType::VARCHAR) StringVector::AddHeapReference(out, *flat_);
+  } else if (rows.list == nullptr) {
+    VectorOperations::Copy(*flat_, out, rows.first + rows.count, rows.first, 0);
+  } else {
+    const SelectionVector list(const_cast<sel_t*>(rows.list));  // NOLINT(*-const-cast): only read.
     VectorOperations::Copy(*flat_, out, list, rows.count, 0, 0);
-    return;
   }
-  const string_t* from = FlatVector::GetData<string_t>(*flat_);
-  auto* to = FlatVector::GetData<string_t>(out);
-  for (idx_t i = 0; i < rows.count; ++i) to[i] = from[rows.list[i]];
-  const ValidityMask& validity = FlatVector::Validity(*flat_);
-  if (!validity.AllValid()) FlatVector::Validity(out).CopySel(validity, list, 0, 0, rows.count);
-  StringVector::AddHeapReference(out, *flat_);
 }
 
 }  // namespace mirrorlake::engine

@@ -55,6 +55,18 @@ VECTORIZED void Mask(const void* codes, std::size_t width, std::size_t count, st
   });
 }
 
+template <class Real>
+void MaskEachFloat(const Real* __restrict values, std::size_t count, double low, double end, bool has_end,
+                   std::uint8_t* __restrict mask) {
+  // In bits, as `&&` would keep the loop from being vectorized.
+  const auto is_endless = static_cast<unsigned>(!has_end);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto is_below = static_cast<unsigned>(values[i] < low);
+    const auto is_before_end = static_cast<unsigned>(values[i] < end);
+    mask[i] &= static_cast<std::uint8_t>(~is_below & (is_before_end | is_endless));
+  }
+}
+
 template <class Value>
 std::pair<Int128, Int128> ExtremesOf(const Value* values, std::size_t count) {
   Value least = values[0];
@@ -127,6 +139,26 @@ VECTORIZED std::size_t ListMasked(const std::uint8_t* mask, std::size_t rows, st
     listed += static_cast<std::size_t>(std::popcount(bits));
   }
   return listed;
+}
+
+void CopyValues(const void* values, std::size_t value_bytes, RowSpan rows, void* out) {
+  Convert(values, value_bytes, rows, 0, out, value_bytes);
+}
+
+VECTORIZED void MaskIntegers(std::span<const std::int64_t> values, std::int64_t low, std::int64_t high,
+                             std::uint8_t* mask) {
+  const auto first = static_cast<std::uint64_t>(low);
+  MaskEach(reinterpret_cast<const std::uint64_t*>(values.data()), values.size(), first,
+           static_cast<std::uint64_t>(high) - first, mask);
+}
+
+VECTORIZED void MaskFloats(const void* values, std::size_t value_bytes, std::size_t count, double low,
+                           std::optional<double> end, std::uint8_t* mask) {
+  if (value_bytes == sizeof(float)) {
+    MaskEachFloat(static_cast<const float*>(values), count, low, end.value_or(0), end.has_value(), mask);
+  } else {
+    MaskEachFloat(static_cast<const double*>(values), count, low, end.value_or(0), end.has_value(), mask);
+  }
 }
 
 VECTORIZED std::pair<Int128, Int128> Extremes(const void* values, std::size_t value_bytes, bool is_signed,

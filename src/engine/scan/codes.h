@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "base/scalar.h"
@@ -52,6 +53,14 @@ inline constexpr std::size_t kRowSlack = 8;
 
 /// Lists the rows whose byte is 1 in a mask, which is 0 in its slack.
 std::size_t ListMasked(const std::uint8_t* mask, std::size_t rows, std::uint32_t* out);
+
+void CopyValues(const void* values, std::size_t value_bytes, RowSpan rows, void* out);
+
+/// Clears the mask's byte for each value that is not from `low` to `high`.
+void MaskIntegers(std::span<const std::int64_t> values, std::int64_t low, std::int64_t high, std::uint8_t* mask);
+/// Likewise for floats of `value_bytes`, but `end` is left out, and if there is none, NaN is in.
+void MaskFloats(const void* values, std::size_t value_bytes, std::size_t count, double low, std::optional<double> end,
+                std::uint8_t* mask);
 
 /// The least and the greatest of some integers, of which there is at least one.
 std::pair<Int128, Int128> Extremes(const void* values, std::size_t value_bytes, bool is_signed, std::size_t count);

@@ -5,6 +5,7 @@
 #include <thrift_tools.hpp>
 
 #include "engine/common/stored_types.h"
+#include "engine/scan/vector_copy.h"
 
 namespace mirrorlake::engine {
 namespace {
@@ -23,7 +24,7 @@ class ColumnBuilder {
       positions_.reserve(rows_);
       positions_.insert(positions_.end(), positions, positions + count);
     } else {
-      VectorOperations::Copy(chunk, Flat(), count, 0, filled_);
+      AppendRows(chunk, count, Flat(), filled_);
     }
     filled_ += count;
   }

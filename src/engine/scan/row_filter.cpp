@@ -33,6 +33,33 @@ std::vector<std::pair<uint32_t, uint32_t>> CodeRanges(const algebra::ValueSet& v
   return ranges;
 }
 
+/// Keeps what lies within the ends of `values`. False if it cannot, for this column.
+bool MaskFlat(const algebra::ValueSet& values, const BlockColumn& column, RowSelection& selection) {
+  const Vector& flat = column.flat();
+  const PhysicalType type = flat.GetType().InternalType();
+  const ValidityMask& validity = FlatVector::Validity(flat);
+  if (values.intervals().empty() || (values.has_null() && !validity.AllValid())) return false;
+  const std::optional<Scalar>& low = values.intervals().front().low;
+  const std::optional<Scalar>& end = values.intervals().back().high;
+  if (type == PhysicalType::INT64) {
+    const Int128 first = low ? std::get<Int128>(*low) : INT64_MIN;
+    const Int128 last = end ? std::get<Int128>(*end) - 1 : INT64_MAX;
+    if (first < INT64_MIN || first > last || last > INT64_MAX) return false;
+    MaskIntegers({FlatVector::GetData<int64_t>(flat), column.rows()}, static_cast<int64_t>(first),
+                 static_cast<int64_t>(last), selection.Mask());
+  } else if (flat.GetType().IsFloating()) {
+    MaskFloats(flat.GetData(), GetTypeIdSize(type), column.rows(),
+               low ? std::get<double>(*low) : -std::numeric_limits<double>::infinity(),
+               end ? std::optional(std::get<double>(*end)) : std::nullopt, selection.Mask());
+  } else {
+    return false;
+  }
+  uint8_t* mask = selection.Mask();
+  for (idx_t row = 0; row < column.rows() && !validity.AllValid(); ++row)
+    mask[row] &= static_cast<uint8_t>(validity.RowIsValidUnsafe(row));
+  return true;
+}
+
 }  // namespace
 
 RowFilter::RowFilter(ClientContext& context, const ColumnFilter& filter)
@@ -51,6 +78,8 @@ bool RowFilter::StartBlock(const iceberg::Type& stored, const iceberg::ColumnMet
 }
 
 void RowFilter::TestRanges(const BlockColumn& column, RowSelection& selection) {
+  if (!is_in_values_ && column.form() == Form::kFlat)
+    is_in_values_ = MaskFlat(values_, column, selection) && values_.intervals().size() == 1;
   if (is_in_values_ || column.form() != Form::kPacked || filter_.type.id() == LogicalTypeId::UUID) return;
   code_ranges_ = CodeRanges(values_, column);
   if (code_ranges_.empty()) {

@@ -1,5 +1,6 @@
 #include "engine/table/column_sketch.h"
 
+#include <bit>
 #include <sstream>
 
 namespace mirrorlake::engine {
@@ -36,10 +37,16 @@ void ColumnSketch::Add(Vector& values, idx_t count) {
   if (values.GetType().IsNested()) return;
   Vector hashes(LogicalType::HASH, count);
   VectorOperations::Hash(values, hashes, count);
-  distinct_.Update(values, hashes, count);
-  if (values.GetType().InternalType() != PhysicalType::VARCHAR) return;
+  hashes.Flatten(count);
   UnifiedVectorFormat format;
   values.ToUnifiedFormat(count, format);
+  for (idx_t row = 0; row < count; ++row) {
+    // Few hashes raise a register, and this test is several times as quick as an insert.
+    const hash_t hash = FlatVector::GetData<hash_t>(hashes)[row];
+    if (std::countr_zero(hash >> HyperLogLog::P) < distinct_.GetRegister(hash % HyperLogLog::M)) continue;
+    if (format.validity.RowIsValid(format.sel->get_index(row))) distinct_.InsertElement(hash);
+  }
+  if (values.GetType().InternalType() != PhysicalType::VARCHAR) return;
   uint8_t all_bits = 0;
   for (idx_t row = 0; row < count; ++row) {
     const idx_t index = format.sel->get_index(row);

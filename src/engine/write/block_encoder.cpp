@@ -103,8 +103,10 @@ class BlockEncoder::Worker {
     }
     usual_.sink.Flush();
     memory_.bytes.clear();
+    memory_.bytes.reserve(expected_bytes_);
     block.row_group = std::make_shared<duckdb_parquet::RowGroup>(usual_.sink.WriteUnlisted(prepared));
-    block.bytes = memory_.bytes;
+    block.bytes = std::exchange(memory_.bytes, {});
+    expected_bytes_ = block.bytes.size() + (block.bytes.size() / 8);
     return block;
   }
 
@@ -112,6 +114,7 @@ class BlockEncoder::Worker {
   ClientContext& context_;
   const LakeTable& table_;
   MemoryFile memory_;
+  std::size_t expected_bytes_ = 0;
   ColumnWriters usual_;
   std::optional<ColumnWriters> plain_;
 };

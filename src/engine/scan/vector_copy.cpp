@@ -1,0 +1,55 @@
+#include "engine/scan/vector_copy.h"
+
+namespace mirrorlake::engine {
+namespace {
+
+void CopyNulls(const Vector& from, RowSpan rows, Vector& to, idx_t at) {
+  const ValidityMask& validity = FlatVector::Validity(from);
+  if (validity.AllValid()) return;
+  for (idx_t i = 0; i < rows.count; ++i) {
+    if (!validity.RowIsValidUnsafe(rows[i])) FlatVector::Validity(to).SetInvalid(at + i);
+  }
+}
+
+void AppendLists(Vector& from, idx_t count, Vector& to, idx_t at) {
+  const idx_t earlier = ListVector::GetListSize(to);
+  const idx_t items = ListVector::GetListSize(from);
+  ListVector::Reserve(to, earlier + items);
+  AppendRows(ListVector::GetEntry(from), items, ListVector::GetEntry(to), earlier);
+  ListVector::SetListSize(to, earlier + items);
+  for (idx_t row = 0; row < count; ++row) {
+    const list_entry_t list = FlatVector::IsNull(from, row) ? list_entry_t(0, 0) : ListVector::GetData(from)[row];
+    ListVector::GetData(to)[at + row] = {earlier + list.offset, list.length};
+  }
+}
+
+}  // namespace
+
+void CopyRows(const Vector& from, RowSpan rows, Vector& to, idx_t at) {
+  const idx_t width = GetTypeIdSize(from.GetType().InternalType());
+  CopyValues(from.GetData(), width, rows, to.GetData() + (at * width));
+  CopyNulls(from, rows, to, at);
+}
+
+void AppendRows(Vector& from, idx_t count, Vector& to, idx_t at) {
+  const PhysicalType type = from.GetType().InternalType();
+  const bool is_flat = from.GetVectorType() == VectorType::FLAT_VECTOR;
+  const bool is_looked_up = from.GetVectorType() == VectorType::DICTIONARY_VECTOR &&
+                            DictionaryVector::Child(from).GetVectorType() == VectorType::FLAT_VECTOR;
+  if (is_flat && TypeIsConstantSize(type)) {
+    CopyRows(from, {.count = count}, to, at);
+  } else if (is_looked_up && TypeIsConstantSize(type)) {
+    CopyRows(DictionaryVector::Child(from), {.list = DictionaryVector::SelVector(from).data(), .count = count}, to, at);
+  } else if (is_flat && type == PhysicalType::LIST) {
+    AppendLists(from, count, to, at);
+    CopyNulls(from, {.count = count}, to, at);
+  } else if (is_flat && type == PhysicalType::STRUCT) {
+    for (const auto& [field, copy] : std::views::zip(StructVector::GetEntries(from), StructVector::GetEntries(to)))
+      AppendRows(*field, count, *copy, at);
+    CopyNulls(from, {.count = count}, to, at);
+  } else {
+    VectorOperations::Copy(from, to, count, 0, at);
+  }
+}
+
+}  // namespace mirrorlake::engine
