@@ -45,7 +45,7 @@ Catalog::Catalog(std::unique_ptr<Store> store, Pins& pins, Notes& notes, std::st
   if (store_->GetReference(kMainBranch)) return;
   // A damaged lake must not pass for a new one.
   if (!store_->FindCommits("").empty() && !store_->GetReference(kMainBranch))
-    Fail(ErrorKind::kCorrupt, "The lake's catalog has lost branch main");
+    Fail(ErrorKind::kCorrupt, "Cannot use {}: it has lost branch main", store_->Name());
   const ContentPtr schema = NewSchema(kMainSchema);
   // If another process creates the branch first, that serves as well.
   TryCommit({.reference = {.name = kMainBranch}, .contents = {trees_, {}}},
@@ -103,7 +103,8 @@ std::optional<State> Catalog::Find(const std::string& name) {
     while (!(commit_pin = PinCommit(now->commit))) {
       const ObjectId expired = std::exchange(now, store_->GetReference(name))->commit;
       if (!now) return std::nullopt;
-      if (now->commit == expired) Fail(ErrorKind::kCorrupt, "The lake's catalog has lost commit {}", expired);
+      if (now->commit == expired)
+        Fail(ErrorKind::kCorrupt, "Cannot use {}: it has lost commit {}", store_->Name(), expired);
     }
   }
   Known next = known;

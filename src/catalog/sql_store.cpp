@@ -116,6 +116,7 @@ class SqlStore final : public Store {
     });
   }
 
+  std::string Name() const override { return database_->Name(); }
   void Check() override { database_->Check(); }
 
   std::int64_t Reserve(const std::string& counter, std::int64_t floor, std::int64_t count) override {

@@ -72,6 +72,8 @@ class Store {
   virtual std::map<ObjectId, bool> FindCommits(const std::string& prefix) = 0;
   /// Gives up these commits' files, unless a reference is at them by now. The commits themselves stay in the log.
   virtual void Expire(const std::vector<ObjectId>& commits) = 0;
+  /// For messages.
+  virtual std::string Name() const = 0;
   /// Throws `kCorrupt` if a listing might miss some of what is stored. It reads everything.
   virtual void Check() = 0;
   /// Takes `count` numbers above `floor` that the counter has never given, and returns the last.

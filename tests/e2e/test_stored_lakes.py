@@ -77,7 +77,7 @@ def test_format_2_is_upgraded_and_can_then_be_refreshed_and_vacuumed(tmp_path):
 
 def test_format_3_keeps_its_layout_its_refreshes_and_its_policies(tmp_path):
     with Lake(unpack(LAKES / "format-3.tar.gz", tmp_path)) as lake:
-        assert lake.run("FROM sys.refresh_policies ORDER BY ALL").rows == [
+        assert lake.run("SELECT * EXCLUDE (engine) FROM sys.refresh_policies ORDER BY ALL").rows == [
             ("etl/daily", "shop.sales", "SCHEDULE", None, "0 8 * * MON", None, "600.0"),
             ("main", "main.clicks", "NEVER", None, None, None, None),
             ("main", "main.visits", "PERIOD", "3600.0", None, "3110400000.0", None),

@@ -1,5 +1,6 @@
 """What all the servers share: where they are installed, and how one is started and stopped."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -56,6 +57,7 @@ class Server:
     def hanging(self):
         """Connections are accepted, and nothing answers them."""
         self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
         try:
             yield
         finally:

@@ -54,13 +54,16 @@ def test_every_library_that_is_loaded_on_demand_comes_with_it(home, tmp_path, po
     postgres.sql("CREATE TABLE rows AS SELECT 20 AS n")
     with closing(sqlite3.connect(tmp_path / "small.db")) as small:
         small.executescript("CREATE TABLE rows (n INTEGER); INSERT INTO rows VALUES (300)")
+    for name, secret in (("secret", s3.secret), ("password", postgres.password)):
+        (tmp_path / name).touch(0o600)
+        (tmp_path / name).write_text(secret)
     (closed,) = free_ports(1)
     with Lake(tmp_path / "lake") as lake:
         lake.run(
             f"""CREATE SOURCE bucket TYPE files (path = 's3://{s3.bucket}/packaged', endpoint = '{s3.endpoint}',
-                key_id = '{s3.key_id}', secret = '{s3.secret}')""",
+                key_id = '{s3.key_id}', secret = file('{tmp_path}/secret'))""",
             f"""CREATE SOURCE big TYPE postgres (host = '{postgres.host}', port = {postgres.port},
-                database = 'postgres', user = '{postgres.user}', password = '{postgres.password}')""",
+                database = 'postgres', user = '{postgres.user}', password = file('{tmp_path}/password'))""",
             f"CREATE SOURCE small TYPE sqlite (path = {literal(tmp_path / 'small.db')})",
         )
         parts = '(SELECT n FROM bucket."rows.csv") + (SELECT n FROM big.public.rows) + (SELECT n FROM small.rows)'
