@@ -26,14 +26,17 @@ build: .deps/duckdb.done .deps/drivers.done $(CONSOLE)/index.html
 	$(RUN) cmake --preset $(PRESET) --log-level=WARNING
 	$(RUN) cmake --build --preset $(PRESET) --target mirrorlake mirrorlake-server
 
+install: TREE = $(shell realpath --canonicalize-missing --no-symlinks "$(PREFIX:~%=$(HOME)%)")
 install: build
+	$(if $(filter release,$(PRESET)),,$(error Only PRESET=release can be installed))
 	$(RUN) cmake --build --preset release --target library
-	$(RUN) cmake --install build --prefix "$(PREFIX)" > /dev/null
-	$(RUN) python packaging/bundle.py "$(DESTDIR)$(PREFIX)"
+	rm -rf "$(DESTDIR)$(TREE)/lib/mirrorlake"
+	$(RUN) cmake --install build --prefix "$(TREE)" > /dev/null
+	$(RUN) python packaging/bundle.py "$(DESTDIR)$(TREE)"
 
 package:
 	rm -rf build/package dist && mkdir dist
-	$(MAKE) install PREFIX="$(CURDIR)/build/package/$(PACKAGE)"
+	$(MAKE) install DESTDIR= PREFIX="$(CURDIR)/build/package/$(PACKAGE)"
 	tar --create --gzip --owner=0 --group=0 --file dist/$(PACKAGE).tar.gz --directory build/package $(PACKAGE)
 
 demo: build $(FLIGHTS)

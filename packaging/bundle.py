@@ -59,10 +59,7 @@ def for_any_machine(library: bytes) -> bytes:
 
 def copy_libraries(libraries: Iterable[Path], folder: Path) -> None:
     for library in libraries:
-        copy = folder / library.name
-        # A running server keeps the old one.
-        copy.unlink(missing_ok=True)
-        copy.write_bytes(for_any_machine(library.read_bytes()))
+        (folder / library.name).write_bytes(for_any_machine(library.read_bytes()))
 
 
 def copy_licences(libraries: Iterable[Path], folder: Path) -> None:

@@ -86,6 +86,12 @@ def test_nothing_in_it_leads_back_to_the_checkout(home):
     assert b"/etc/ssl/certs/ca-certificates.crt" in (home / "lib/mirrorlake/libcurl.so.4").read_bytes()
 
 
+def test_it_needs_no_newer_glibc_than_the_manual_says(home):
+    programs = [file for file in [*home.glob("bin/*"), *home.glob("lib/mirrorlake/*")] if file.suffix != ".a"]
+    newest = max(map(int, re.findall(r"GLIBC_2\.(\d+)", output("readelf", "--version-info", *programs))))
+    assert f"glibc 2.{newest} or later" in (ROOT / "docs/install.md").read_text()
+
+
 def test_licences_come_with_it(home):
     folder = home / "share/mirrorlake"
     assert "Apache License" in (folder / "LICENSE").read_text()
