@@ -122,6 +122,7 @@ TEST_F(FourBlocks, ComeBackFromTheirFileUnlessItIsDamaged) {
   EXPECT_EQ(read.block_rows, (std::vector<std::uint32_t>{1, 2, 1, 1}));
   EXPECT_EQ(read.masks, file.masks);
   ExpectDamageIsRefused<FileBits>(file.Encode());
+  file.masks.clear();
   file.block_rows.resize(kBlocksPerFile + 1);
   EXPECT_TRUE(Fails(ErrorKind::kCorrupt, "damaged", [&] { FileBits::Decode(file.Encode()); }));
 }
