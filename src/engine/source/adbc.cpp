@@ -15,12 +15,13 @@ struct AdbcConnection::Handle {
   Handle& operator=(const Handle&) = delete;
   ~Handle() {
     if (connection.private_data != nullptr) driver.ConnectionRelease(&connection, nullptr);
+    if (driver.release != nullptr) driver.release(&driver, nullptr);
   }
 
   /// To open one, a driver may connect and read all of its types, so they are kept for as long as the process runs.
   AdbcDatabase& DatabaseAt(const string& uri) const {
     static std::mutex mutex;
-    static std::map<string, AdbcDatabase> opened;
+    static auto& opened = *new std::map<string, AdbcDatabase>();
     std::unique_lock lock(mutex);
     if (opened.contains(uri)) return opened[uri];
     lock.unlock();
