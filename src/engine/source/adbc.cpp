@@ -2,9 +2,9 @@
 
 #include <duckdb/common/adbc/adbc.h>
 
-#include <condition_variable>
 #include <map>
 
+#include "base/every.h"
 #include "base/shared_library.h"
 
 namespace mirrorlake::engine {
@@ -98,14 +98,9 @@ AdbcConnection::AdbcConnection(ClientContext& context, string source, const stri
   AdbcDatabase& database = it.DatabaseAt(uri);
   it.Call(it.driver.ConnectionNew, &it.connection);
   it.Call(it.driver.ConnectionInit, &it.connection, &database);
-  canceller_ = std::jthread([&it](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!never.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); })) {
-      if (it.context->interrupted && it.driver.ConnectionCancel != nullptr)
-        it.driver.ConnectionCancel(&it.connection, nullptr);
-    }
+  canceller_ = Every(std::chrono::milliseconds(50), [&it] {
+    if (it.context->interrupted && it.driver.ConnectionCancel != nullptr)
+      it.driver.ConnectionCancel(&it.connection, nullptr);
   });
 }
 
