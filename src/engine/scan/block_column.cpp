@@ -140,9 +140,7 @@ void BlockColumn::GatherOwn(RowSpan rows, Vector& out) const {
     case Form::kLists: GatherLists(rows, out); break;
     default: GatherFlat(rows, out);
   }
-  for (idx_t i = 0; i < rows.count && !nested_validity_.AllValid(); ++i) {
-    if (!nested_validity_.RowIsValid(rows[i])) FlatVector::Validity(out).SetInvalid(i);
-  }
+  CopyNulls(nested_validity_, rows, out);
 }
 
 void BlockColumn::GatherPacked(RowSpan rows, Vector& out) const {

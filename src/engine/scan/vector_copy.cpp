@@ -3,14 +3,6 @@
 namespace mirrorlake::engine {
 namespace {
 
-void CopyNulls(const Vector& from, RowSpan rows, Vector& to, idx_t at) {
-  const ValidityMask& validity = FlatVector::Validity(from);
-  if (validity.AllValid()) return;
-  for (idx_t i = 0; i < rows.count; ++i) {
-    if (!validity.RowIsValidUnsafe(rows[i])) FlatVector::Validity(to).SetInvalid(at + i);
-  }
-}
-
 void AppendLists(Vector& from, idx_t count, Vector& to, idx_t at) {
   const idx_t earlier = ListVector::GetListSize(to);
   const idx_t items = ListVector::GetListSize(from);
@@ -25,10 +17,17 @@ void AppendLists(Vector& from, idx_t count, Vector& to, idx_t at) {
 
 }  // namespace
 
+void CopyNulls(const ValidityMask& from, RowSpan rows, Vector& to, idx_t at) {
+  if (from.AllValid()) return;
+  for (idx_t i = 0; i < rows.count; ++i) {
+    if (!from.RowIsValidUnsafe(rows[i])) FlatVector::Validity(to).SetInvalid(at + i);
+  }
+}
+
 void CopyRows(const Vector& from, RowSpan rows, Vector& to, idx_t at) {
   const idx_t width = GetTypeIdSize(from.GetType().InternalType());
   CopyValues(from.GetData(), width, rows, to.GetData() + (at * width));
-  CopyNulls(from, rows, to, at);
+  CopyNulls(FlatVector::Validity(from), rows, to, at);
 }
 
 void AppendRows(Vector& from, idx_t count, Vector& to, idx_t at) {
@@ -42,11 +41,11 @@ void AppendRows(Vector& from, idx_t count, Vector& to, idx_t at) {
     CopyRows(DictionaryVector::Child(from), {.list = DictionaryVector::SelVector(from).data(), .count = count}, to, at);
   } else if (is_flat && type == PhysicalType::LIST) {
     AppendLists(from, count, to, at);
-    CopyNulls(from, {.count = count}, to, at);
+    CopyNulls(FlatVector::Validity(from), {.count = count}, to, at);
   } else if (is_flat && type == PhysicalType::STRUCT) {
     for (const auto& [field, copy] : std::views::zip(StructVector::GetEntries(from), StructVector::GetEntries(to)))
       AppendRows(*field, count, *copy, at);
-    CopyNulls(from, {.count = count}, to, at);
+    CopyNulls(FlatVector::Validity(from), {.count = count}, to, at);
   } else {
     VectorOperations::Copy(from, to, count, 0, at);
   }
