@@ -16,6 +16,7 @@
 #include "engine/client/upload.h"
 #include "engine/expression/fallible_functions.h"
 #include "engine/expression/finish_average.h"
+#include "engine/expression/float_comparisons.h"
 #include "engine/expression/state_aggregates.h"
 #include "engine/guarded_file_system.h"
 #include "engine/offload/spark_scan.h"
@@ -73,6 +74,7 @@ DuckDB Start(const Path& scratch, const shared_ptr<OpenLake>& lake) {
   RegisterAccelerator(duck.instance->config);
   MarkFallibleFunctions(*duck.instance);
   RegisterRuntimeFilters(duck.instance->config);
+  RegisterFloatComparisons(duck.instance->config);
   RegisterSmallQueries(duck.instance->config);
   RegisterPlanProfile(duck.instance->config);
   ExtensionLoader loader(*duck.instance, kStorageType);

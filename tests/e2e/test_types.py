@@ -80,3 +80,13 @@ def test_measures_keep_duckdbs_result_types_and_digits(shared_pair, name, value)
     shared_pair.lake.run(f"ALTER TABLE {table} CREATE AGGREGATE REFLECTION r USING DIMENSIONS (a, b) {measures}")
     shared_pair.check(f"SELECT a, sum(c), count(c), min(c), max(c) FROM {table} GROUP BY a", uses=["r"])
     shared_pair.check(f"SELECT a, avg(c) FROM {table} GROUP BY a")
+
+
+@pytest.mark.parametrize("kind", ["FLOAT", "DOUBLE"])
+def test_floats_compare_as_in_duckdb(pair, kind):
+    specials = "['nan', '-nan', 'inf', '-inf', '0.0', '-0.0', '1.5', '-1.5', NULL]"
+    pair.create("f", f"SELECT a::{kind} AS a, b::{kind} AS b FROM unnest({specials}) x(a), unnest({specials}) y(b)")
+    for operator in ("=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM"):
+        pair.check(f"SELECT a, b, a {operator} b, a {operator} 1.5 FROM f")
+        pair.check(f"FROM f WHERE a {operator} b")
+        pair.check(f"SELECT count(*) FILTER (a {operator} b), count(DISTINCT a {operator} -b) FROM f")
