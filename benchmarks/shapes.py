@@ -1,16 +1,18 @@
-"""Tables of unusual shapes: loading them, and queries with and without a reflection, warm and in a new process."""
+"""Tables of unusual shapes: loading them, and queries with and without a reflection, through each interface."""
 
 import itertools
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from .answers import Rows
 from .data import literal
 from .duckdb_peer import DuckDB, DuckDBProcess
 from .options import Options
 from .paths import scratch
 from .report import Report
+from .server import CLIENTS, CREATE_USER, Adbc, Client, PlainFlight, Server
 from .shell import Shell, ShellProcess
 from .timing import OURS, PARQUET, Engine, Query, Timings, race
 
@@ -34,6 +36,8 @@ COMMON_QUERIES = [
     ("one row", "SELECT id, amount FROM t WHERE id = {n}"),
 ]
 SUMMARY = "ALTER TABLE t CREATE AGGREGATE REFLECTION r USING DIMENSIONS (shop, day) MEASURES (amount (SUM))"
+# Its values come as text from some clients and as objects from others, so only the rows are counted.
+MANY_ROWS = "FROM t WHERE id >= {n} LIMIT 2000"
 SHAPES = [
     Shape("tiny", 100),
     Shape(
@@ -90,12 +94,15 @@ def run(options: Options, report: Report) -> None:
 def _measure(shape: Shape, folder: Path, rounds: int, report: Report) -> None:
     numbers = itertools.count(1)
 
-    def compare(title: str, sides: dict[str, Engine], queries: Sequence[tuple[str, str]]) -> None:
+    def timed(title: str, sides: dict[str, Engine], queries: Sequence[tuple[str, str]]) -> Timings:
         report.section(f"{shape.name}, {title}")
         batches = [[Query(name, sql.format(n=next(numbers)))] for _ in range(rounds) for name, sql in queries]
         timings = race(sides, batches)
         report.medians(timings)
-        report.speedup(timings, PARQUET)
+        return timings
+
+    def compare(title: str, sides: dict[str, Engine], queries: Sequence[tuple[str, str]]) -> None:
+        report.speedup(timed(title, sides, queries), PARQUET)
 
     lake, views = folder / "lake", folder / "views.duckdb"
     queries = [*COMMON_QUERIES, *shape.queries]
@@ -106,11 +113,35 @@ def _measure(shape: Shape, folder: Path, rounds: int, report: Report) -> None:
             race(sides, [[Query("limit", f"SET memory_limit = '{shape.memory_limit}'")]])
         compare("warm", sides, queries)
         ours.run(SUMMARY)
-        ours.reflections = ["r"] if shape.rows > 100_000 else None
-        compare("reflection", sides, queries[:1])
-        ours.reflections = None
+        is_chosen = ours.answer(queries[0][1].format(n=0))["job"]["reflections"] == ["r"]
+        if is_chosen:
+            ours.reflections = ["r"]
+            compare("reflection", sides, queries[:1])
+            ours.reflections = None
         ours.run("ALTER TABLE t DROP REFLECTION r")
     compare("cold", {OURS: ShellProcess(lake, reflections=[]), PARQUET: DuckDBProcess(views)}, queries)
+
+    with ExitStack() as stack:
+        ours = stack.enter_context(closing(Shell(lake)))
+        ours.run(CREATE_USER)
+        address = stack.enter_context(closing(Server(lake))).address
+        clients = {name: stack.enter_context(closing(connect(address))) for name, connect in CLIENTS.items()}
+        counters: dict[str, Engine] = {name: _Counting(each) for name, each in ({OURS: ours} | clients).items()}
+        for timings in (
+            timed("served", {OURS: ours, **clients}, queries),
+            timed("2,000 rows served", counters, [("rows", MANY_ROWS)]),
+        ):
+            for name in clients:
+                report.figure(f"{name} against the shell", timings.mean(OURS) / timings.mean(name))
+
+
+@dataclass(frozen=True)
+class _Counting:
+    client: Client
+
+    def run(self, sql: str) -> Rows:
+        fetch = self.client.table if isinstance(self.client, Adbc | PlainFlight) else self.client.run
+        return [[len(fetch(sql))]]
 
 
 def _load(shape: Shape, folder: Path, sides: dict[str, Engine], report: Report) -> None:
