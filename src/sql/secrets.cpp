@@ -35,7 +35,8 @@ bool HoldsSecret(std::string_view statement) {
   }
   const Token verb = cursor.token();
   if (verb.Is("SELECT") || verb.Is("WITH") || verb.Is("FROM") || verb.Is("DROP")) return false;
-  if (cursor.SeesAny("SET", "PRAGMA", "ATTACH")) return MentionsCredential(statement.substr(verb.offset));
+  if (cursor.SeesAny("SET", "ALTER SESSION", "PRAGMA", "ATTACH"))
+    return MentionsCredential(statement.substr(verb.offset));
   // Any other verb will do, as a mistyped CREATE gives away as much as a correct one.
   cursor.Take();
   while (cursor.AcceptAny("OR", "REPLACE", "PERSISTENT", "TEMPORARY", "TEMP")) {

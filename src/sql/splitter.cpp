@@ -2,19 +2,11 @@
 
 #include <utility>
 
-#include "base/text.h"
-
 namespace mirrorlake::sql {
 
 void Splitter::Feed(std::string_view chunk) {
   if (consumed_ > buffer_.size() / 2) buffer_.erase(0, std::exchange(consumed_, 0));
   buffer_.append(chunk);
-  if (!at_start_) return;
-  if (buffer_.starts_with(kByteOrderMark)) {
-    consumed_ = kByteOrderMark.size();
-    tokenizer_ = {};
-  }
-  at_start_ = consumed_ == 0 && kByteOrderMark.starts_with(buffer_);
 }
 
 std::optional<std::string> Splitter::Next() {

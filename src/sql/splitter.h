@@ -8,8 +8,8 @@
 
 namespace mirrorlake::sql {
 
-/// Cuts a script into statements while it arrives, in time linear in its length. A byte order mark at its start is
-/// dropped, and so are statements that hold nothing but comments.
+/// Cuts a script into statements while it arrives, in time linear in its length. Statements that hold nothing but
+/// comments are dropped.
 class Splitter {
  public:
   /// Chunks may end anywhere, even within a character.
@@ -32,7 +32,6 @@ class Splitter {
   std::optional<std::size_t> begin_;
   std::size_t end_ = 0;
   bool in_token_ = false;
-  bool at_start_ = true;
   bool closed_ = false;
 };
 

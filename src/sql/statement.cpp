@@ -60,26 +60,9 @@ EngineStatement ParseSessionSetting(const Cursor& cursor, std::string_view text)
   return {{.sql = std::string(text.substr(cursor.token().offset))}};
 }
 
-/// SQL copied from a web page has no-break spaces, which DuckDB too takes for spaces outside quotes.
-std::string WithPlainSpaces(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  std::string plain(text);
-  if (text.find(kNoBreakSpace) == std::string_view::npos) return plain;
-  Tokenizer tokenizer;
-  for (Token token = tokenizer.Peek(text); token.kind != Token::Kind::kEnd; token = tokenizer.Peek(text)) {
-    tokenizer.Skip(token);
-    if (token.kind != Token::Kind::kWord) continue;
-    for (std::size_t at = 0; (at = token.text.find(kNoBreakSpace, at)) != std::string_view::npos; ++at) {
-      plain.replace(token.offset + at, kNoBreakSpace.size(), kNoBreakSpace.size(), ' ');
-    }
-  }
-  return plain;
-}
-
 }  // namespace
 
-Statement Parse(std::string_view written) {
-  const std::string text = WithPlainSpaces(written);
+Statement Parse(std::string_view text) {
   // DuckDB would stop reading there, and run what came before.
   if (text.find('\0') != std::string_view::npos) {
     Fail(ErrorKind::kInvalid, "The statement holds a NUL byte; SQL must be text in UTF-8");
@@ -102,6 +85,11 @@ Statement Parse(std::string_view written) {
     return ExplainReflections{.query = Translate(text.substr(cursor.token().offset)).sql};
   }
   return ParseEngineStatement(text);
+}
+
+const ReferenceStatement* AboutReferences(const Statement& statement) {
+  const auto* in = std::get_if<InSource>(&statement);
+  return in != nullptr ? &in->statement : std::get_if<ReferenceStatement>(&statement);
 }
 
 }  // namespace mirrorlake::sql

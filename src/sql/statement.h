@@ -231,4 +231,7 @@ using Statement = std::variant<EngineStatement, ReflectionStatement, ExplainRefl
 /// Parses one statement, with or without its semicolon.
 Statement Parse(std::string_view written);
 
+/// Of the lake or of a source. Null for any other statement.
+const ReferenceStatement* AboutReferences(const Statement& statement);
+
 }  // namespace mirrorlake::sql

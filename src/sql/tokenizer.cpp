@@ -11,7 +11,19 @@ using enum Token::Kind;
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr std::size_t kLongestSpace = 3;
+
+/// In bytes, of the space that a text starts with, if any. Those beyond ASCII come with SQL that is copied from a page.
+std::size_t LengthOfSpace(std::string_view text) {
+  if (text.empty()) return 0;
+  if (static_cast<unsigned char>(text[0]) < 0x80) return text[0] == ' ' || (text[0] >= '\t' && text[0] <= '\r') ? 1 : 0;
+  if (text.starts_with("\u00A0")) return 2;
+  const std::string_view first = text.substr(0, kLongestSpace);
+  const bool is_space = (first >= "\u2000" && first <= "\u200F") || first == "\u202F" || first == "\u205F" ||
+                        first == "\u2060" || first == "\u3000" || first == kByteOrderMark;
+  return is_space ? kLongestSpace : 0;
+}
+
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsLetter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || static_cast<unsigned char>(c) >= 0x80;
@@ -40,7 +52,7 @@ std::string Token::Name() const {
 }
 
 Token Tokenizer::Peek(std::string_view text) {
-  while (start_ < text.size() && IsSpace(text[start_])) ++start_;
+  while (const std::size_t space = LengthOfSpace(text.substr(start_))) start_ += space;
   if (start_ == text.size()) return {.offset = start_};
   std::size_t end = start_ + 1;
   const Token::Kind kind = Scan(text, end);
@@ -64,7 +76,7 @@ Token::Kind Tokenizer::Scan(std::string_view text, std::size_t& end) {
     return kString;
   }
   if (IsLetter(first) || IsDigit(first)) {
-    end = EndOfRun(text, start_ + 1, IsDigit(first) ? IsDigit : IsInWord);
+    end = IsDigit(first) ? EndOfRun(text, start_ + 1, IsDigit) : EndOfWord(text, start_ + 1);
     return IsDigit(first) ? kNumber : kWord;
   }
   if (pair == "--" || pair == "/*") {
@@ -81,6 +93,13 @@ Token::Kind Tokenizer::Scan(std::string_view text, std::size_t& end) {
 std::size_t Tokenizer::EndOfRun(std::string_view text, std::size_t body, bool (*belongs)(char)) {
   scanned_ = std::max(scanned_, body);
   while (scanned_ < text.size() && belongs(text[scanned_])) ++scanned_;
+  return scanned_;
+}
+
+std::size_t Tokenizer::EndOfWord(std::string_view text, std::size_t body) {
+  // The text may have ended within a space before.
+  scanned_ = std::max(scanned_, body + kLongestSpace) - kLongestSpace;
+  while (scanned_ < text.size() && IsInWord(text[scanned_]) && LengthOfSpace(text.substr(scanned_)) == 0) ++scanned_;
   return scanned_;
 }
 

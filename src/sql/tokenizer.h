@@ -44,6 +44,7 @@ class Tokenizer {
   Token::Kind Scan(std::string_view text, std::size_t& end);
   // Each takes the position at which a token's body begins, and returns the one after the token, or `npos`.
   std::size_t EndOfRun(std::string_view text, std::size_t body, bool (*belongs)(char));
+  std::size_t EndOfWord(std::string_view text, std::size_t body);
   std::size_t EndOfQuotes(std::string_view text, std::size_t body, bool backslash_escapes);
   std::size_t EndOfDollarQuotes(std::string_view text, std::size_t body);
   std::size_t EndOfBlockComment(std::string_view text, std::size_t body);
