@@ -54,24 +54,30 @@ class ContentMerger {
     if (!base || base->definition == kDisputed || ours->definition == kDisputed)
       Clash("the two sides have different versions, and no common one");
     const std::string* name = ThreeWay(base->name, ours->name, theirs->name);
-    if (name == nullptr) Clash("both sides renamed it");
+    const std::string* schema = ThreeWay(base->schema, ours->schema, theirs->schema);
+    if (name == nullptr || schema == nullptr) Clash("both sides renamed it");
     const std::string* definition = ThreeWay(base->definition, ours->definition, theirs->definition);
     if (definition == nullptr && ours->kind != ContentKind::kTable) Clash("both sides redefined it");
     return std::make_shared<Content>(
-        ours->kind, ours->id, ours->schema, *name,
+        ours->kind, ours->id, *schema, *name,
         definition != nullptr ? *definition : merge_tables_(base->definition, ours->definition, theirs->definition));
   }
 
-  /// One name has one conflict, however many things clash under it.
+  /// One key has one conflict, however many things clash under it.
   Resolution Resolve(const Difference& sides, const std::string& cause) {
     Resolution resolution = resolutions_.usual;
     for (const ContentPtr& side : {sides.after, sides.before}) {
       if (side && resolutions_.by_key.contains(side->Key()))
         resolution = resolutions_.by_key.at(side->Key()).resolution;
     }
-    const std::string name = (sides.before ? sides.before : sides.after)->FullName();
-    if (std::ranges::count(merged_.conflicts, name, &Conflict::name) == 0)
-      merged_.conflicts.push_back({name, cause, resolution});
+    const Content& content = *(sides.before ? sides.before : sides.after);
+    const auto known = std::ranges::find(merged_.conflicts, content.Key(), &Conflict::key);
+    const Conflict conflict{content.FullName(), cause, resolution, content.Key()};
+    if (known == merged_.conflicts.end()) {
+      merged_.conflicts.push_back(conflict);
+    } else if (resolution == Resolution::kCancel && known->resolution != resolution) {
+      *known = conflict;
+    }
     return resolution;
   }
 
@@ -101,7 +107,7 @@ class ContentMerger {
     const ContentPtr loser = they_win ? one : other;
     const ContentPtr there = they_win ? Counterpart(*loser, ours_, theirs_) : Counterpart(*loser, theirs_, ours_);
     auto renamed = there && displaced_.insert(loser->id).second ? std::make_shared<Content>(*loser) : nullptr;
-    if (renamed) renamed->name = there->name;
+    if (renamed) std::tie(renamed->schema, renamed->name) = std::tie(there->schema, there->name);
     const auto step = std::ranges::find(steps_, loser, &Difference::after);
     (step != steps_.end() ? *step : steps_.emplace_back(loser)).after = std::move(renamed);
   }
@@ -152,7 +158,7 @@ Contents CommonContents(Catalog& catalog, const std::vector<ObjectId>& bases, co
     Merged merged = MergeContents(base, common, other, merge_tables);
     for (const auto& [id, sides] : common.DifferencesTo(other)) {
       Content disputed = *(sides.before ? sides.before : sides.after);
-      if (std::ranges::count(merged.conflicts, disputed.FullName(), &Conflict::name) == 0) continue;
+      if (std::ranges::count(merged.conflicts, disputed.Key(), &Conflict::key) == 0) continue;
       disputed.definition = kDisputed;
       merged.changes[disputed.Key()] = std::make_shared<Content>(disputed);
     }

@@ -21,6 +21,7 @@ struct Conflict {
   std::string name;
   std::string cause;
   Resolution resolution = Resolution::kCancel;
+  std::string key;  ///< A table may share its name with a macro or a type, but not its key.
 };
 
 /// Gives the metadata file of a version that has the changes of both sides, from those of three versions. Throws

@@ -49,7 +49,7 @@ TextCells DiffRow(engine::Session& session, const catalog::Difference& differenc
   const char* change = after ? "ADDED" : "DROPPED";
   if (before && after) {
     change = before->definition == after->definition ? "RENAMED" : "CHANGED";
-    if (before->name != after->name) details.insert(details.begin(), "was named " + before->FullName());
+    if (before->FullName() != after->FullName()) details.insert(details.begin(), "was named " + before->FullName());
   }
   const catalog::Content& content = after ? *after : *before;
   return {content.FullName(),

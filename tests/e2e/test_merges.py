@@ -294,3 +294,11 @@ def test_compaction_merges_into_a_side_that_changed_only_columns(lake):
     lake.run("ALTER TABLE t ADD b INTEGER", "OPTIMIZE TABLE t AT BRANCH dev (MIN_INPUT_FILES = 2)", "MERGE BRANCH dev")
     lake.run("DELETE FROM t AT BRANCH dev WHERE a = 1", "MERGE BRANCH dev")
     assert lake.run("SELECT list(a ORDER BY a) FROM t").value == "[0, 2]"
+
+
+def test_table_and_macro_of_one_name_each_have_their_conflict(lake):
+    lake.run("CREATE TABLE x AS SELECT 1 AS a", "CREATE MACRO x() AS 0", "CREATE BRANCH twin")
+    for number, branch in enumerate(("twin", "main"), 2):
+        lake.run(f"USE BRANCH {branch}", f"UPDATE x SET a = {number}", f"CREATE OR REPLACE MACRO x() AS {number}")
+    assert [row[1] for row in lake.run("MERGE BRANCH DRY RUN twin").rows] == [None, "main.x", "main.x"]
+    lake.refuses("MERGE BRANCH twin ON CONFLICT CANCEL EXCEPT OVERWRITE x", "redefined")

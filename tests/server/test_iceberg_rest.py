@@ -323,6 +323,13 @@ def test_refused_evolution_and_values(server, catalog, table):
     assert our_ids(server, "small") == [100]
 
 
+def test_merge_keeps_a_move_to_another_schema(server):
+    server.sql("CREATE SCHEMA attic", "CREATE TABLE mover AS SELECT 1 AS id", "CREATE BRANCH moving")
+    connect(server, "moving").rename_table("main.mover", "attic.mover")
+    server.sql("INSERT INTO mover VALUES (2)", "MERGE BRANCH moving")
+    assert our_ids(server, "attic.mover") == [1, 2]
+
+
 def test_moved_lake_is_served_from_where_it_is(start, tmp_path):
     made = shell(
         tmp_path / "old",
