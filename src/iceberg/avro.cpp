@@ -40,13 +40,17 @@ struct Node {
 };
 using enum Node::Kind;
 
-Node Compile(const json& schema, int depth = 0) {
+/// Of the `fixed` types so far. A second use of one gives only its name.
+using FixedSizes = std::map<std::string, std::size_t>;
+
+Node Compile(const json& schema, FixedSizes& sizes, int depth) {
   if (depth > kMaxDepth) Damaged("its schema is nested too deeply");
   if (schema.is_array()) {
     Node node{.kind = kUnion};
-    for (const json& branch : schema) node.children.push_back(Compile(branch, depth + 1));
+    for (const json& branch : schema) node.children.push_back(Compile(branch, sizes, depth + 1));
     return node;
   }
+  if (schema.is_string() && sizes.contains(schema)) return {.kind = kFixed, .size = sizes[schema]};
   static const std::map<std::string, Node::Kind> kKinds = {
       {"null", kNull},   {"boolean", kBoolean}, {"int", kLong},     {"long", kLong},
       {"float", kFloat}, {"double", kDouble},   {"bytes", kBytes},  {"string", kBytes},
@@ -54,15 +58,20 @@ Node Compile(const json& schema, int depth = 0) {
   const auto kind = kKinds.find(schema.is_object() ? schema.at("type") : schema);
   if (kind == kKinds.end()) Damaged("its schema has a type that manifests do not use");
   Node node{.kind = kind->second};
-  if (node.kind == kFixed) node.size = schema.at("size");
-  if (node.kind == kArray) node.children.push_back(Compile(schema.at("items"), depth + 1));
+  if (node.kind == kFixed) sizes[schema.value("name", "")] = node.size = schema.at("size");
+  if (node.kind == kArray) node.children.push_back(Compile(schema.at("items"), sizes, depth + 1));
   if (node.kind == kRecord) {
     for (const json& field : schema.at("fields")) {
-      node.children.push_back(Compile(field.at("type"), depth + 1));
+      node.children.push_back(Compile(field.at("type"), sizes, depth + 1));
       node.children.back().field_id = field.value("field-id", -1);
     }
   }
   return node;
+}
+
+Node Compile(const json& schema) {
+  FixedSizes sizes;
+  return Compile(schema, sizes, 0);
 }
 
 struct Encoder {

@@ -6,18 +6,6 @@
 #include "iceberg/values.h"
 
 namespace mirrorlake::iceberg {
-namespace {
-
-Digest PartitionOf(const TableMetadata& table, const DataFile& file) {
-  Digester digester;
-  for (std::size_t i = 0; i < file.partition.size(); ++i) {
-    digester.Add(file.partition[i].has_value());
-    if (file.partition[i]) digester.Add(EncodeValue(table.TypeOf(table.partitioning[i]), *file.partition[i]));
-  }
-  return digester.Finish();
-}
-
-}  // namespace
 
 std::vector<Files> PlanCompaction(const Table& table, const Compaction& options, const Files& wanted,
                                   std::int64_t full_rows, const std::function<bool(const DataFile&)>& is_outdated) {
@@ -30,10 +18,10 @@ std::vector<Files> PlanCompaction(const Table& table, const Compaction& options,
            std::ranges::any_of(table.metadata().schema.columns, lacks_default);
   };
   const bool has_layout = table.metadata().HasLayout();
-  std::map<Digest, std::vector<Files>> runs_by_partition;
-  for (const DataFile* file : wanted) runs_by_partition[PartitionOf(table.metadata(), *file)].resize(1);
+  std::map<std::string, std::vector<Files>> runs_by_partition;
+  for (const DataFile* file : wanted) runs_by_partition[file->PartitionKey()].resize(1);
   for (const DataFile* file : table.DataFiles()) {
-    const auto runs = runs_by_partition.find(PartitionOf(table.metadata(), *file));
+    const auto runs = runs_by_partition.find(file->PartitionKey());
     if (runs == runs_by_partition.end()) continue;
     if (needs_rewriting(file) || (file->bytes < options.least_bytes && file->rows < full_rows / 4 * 3)) {
       runs->second.back().push_back(file);
@@ -57,7 +45,7 @@ std::vector<Files> PlanCompaction(const Table& table, const Compaction& options,
 Files PlanTidying(const Table& table, std::int64_t full_rows) {
   constexpr std::int64_t kRowsPerDeleted = 8;
   constexpr std::size_t kFewestMerged = 4;
-  std::map<Digest, Files> small_by_partition;
+  std::map<std::string, Files> small_by_partition;
   Files chosen;
   for (const DataFile* file : table.DataFiles()) {
     std::int64_t deleted = 0;
@@ -65,7 +53,7 @@ Files PlanTidying(const Table& table, std::int64_t full_rows) {
     if (deleted * kRowsPerDeleted > file->rows) {
       chosen.push_back(file);
     } else if (file->rows < full_rows / 2 && file->bytes < Compaction().target_bytes / 2) {
-      small_by_partition[PartitionOf(table.metadata(), *file)].push_back(file);
+      small_by_partition[file->PartitionKey()].push_back(file);
     }
   }
   for (auto& [partition, files] : small_by_partition) {

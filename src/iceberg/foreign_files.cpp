@@ -27,16 +27,6 @@ bool Applies(const DataFile& deletes, const DataFile& data) {
          (!paths.upper || Scalar(data.path) <= paths.upper);
 }
 
-/// NaN is a partition like any other, so values are compared by their bytes.
-std::string PartitionKeyOf(const DataFile& file) {
-  std::string key = std::to_string(file.spec_id);
-  for (const std::optional<Scalar>& value : file.partition) {
-    const std::string text = value ? std::visit([](const auto& each) { return std::format("={}", each); }, *value) : "";
-    key += std::format(" {}:{}", text.size(), text);
-  }
-  return key;
-}
-
 /// We would write such a column as binary of any length, which its owner could not read.
 void RefuseFixed(const std::vector<Field>& fields) {
   for (const Field& field : fields) {
@@ -55,12 +45,12 @@ std::unordered_map<std::string_view, Files> MatchDeletes(const Manifests& manife
         file.content == Content::kEqualityDeletes && std::ranges::all_of(*file.spec, [](const PartitionField& field) {
           return field.transform.kind == Transform::Kind::kVoid;
         });
-    by_scope[file.IsSharedDeletes() && !is_for_all ? PartitionKeyOf(file) : file.deletes_from].push_back(&file);
+    by_scope[file.IsSharedDeletes() && !is_for_all ? file.PartitionKey() : file.deletes_from].push_back(&file);
   });
   std::unordered_map<std::string_view, Files> deletes;
   if (by_scope.empty()) return deletes;
   ForEachFile(manifests, /*of_deletes=*/false, [&](const DataFile& data) {
-    for (const std::string& scope : {data.path, PartitionKeyOf(data), std::string()}) {
+    for (const std::string& scope : {data.path, data.PartitionKey(), std::string()}) {
       std::ranges::copy_if(by_scope[scope], std::back_inserter(deletes[data.path]),
                            [&](const DataFile* each) { return Applies(*each, data); });
     }

@@ -148,7 +148,12 @@ Datum OrNull(const std::optional<T>& value) {
 
 Datum PartitionValue(const Type& type, const std::optional<Scalar>& value) {
   if (!value) return {};
-  if (type.kind == TypeKind::kDecimal) return {ToBigEndian(std::get<Int128>(*value), DecimalBytes(type))};
+  if (type.kind == TypeKind::kDecimal) {
+    std::string bytes = ToBigEndian(std::get<Int128>(*value), DecimalBytes(type));
+    if (DecodeValue(type, bytes) != value)
+      Fail(ErrorKind::kInvalid, "A truncated decimal has more digits than its column, so it cannot name a partition");
+    return {std::move(bytes)};
+  }
   return std::visit(
       Overloaded{[](Int128 number) { return Number(number); }, [](const auto& same) { return Datum{same}; }}, *value);
 }
@@ -375,6 +380,15 @@ std::vector<ManifestFile> ReadManifestList(std::string_view bytes) {
     }
   });
   return manifests;
+}
+
+std::string DataFile::PartitionKey() const {
+  std::string key = std::to_string(spec_id);
+  for (const std::optional<Scalar>& value : partition) {
+    const std::string text = value ? std::visit([](const auto& each) { return std::format("={}", each); }, *value) : "";
+    key += std::format(" {}:{}", text.size(), text);
+  }
+  return key;
 }
 
 }  // namespace mirrorlake::iceberg

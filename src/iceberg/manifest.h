@@ -35,6 +35,8 @@ struct DataFile : Extent {
   int spec_id = 0;
   std::shared_ptr<const PartitionSpec> spec;
 
+  /// The same for the files of one partition, even if that is NaN.
+  std::string PartitionKey() const;
   bool IsDeletes() const { return content != Content::kRows; }
   bool IsSharedDeletes() const { return IsDeletes() && deletes_from.empty(); }
   const std::string& DataPath() const { return IsDeletes() ? deletes_from : path; }

@@ -167,7 +167,7 @@ TableMetadata MergeMetadata(const Fork& fork) {
     for (const auto& [name, value] : merged.PropertiesOf(field.id)) merged.properties.erase(name);
     if (!column) {
       CheckDropped(fork, field);
-      merged.properties[PropertyName(kDroppedProperty, field.id)] = "true";
+      merged.NoteDropped(field.id);
       continue;
     }
     const auto& [chosen, properties] = *column;

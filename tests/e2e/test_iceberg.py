@@ -142,3 +142,8 @@ def test_files_suit_readers_that_know_no_annotated_ints_and_no_initial_defaults(
     file = lake.run("SELECT file_path FROM table_files('t')").value
     assert lake.run(f"FROM '{file}'").rows == [("1", "7")]
     assert lake.run(f"SELECT count(converted_type) FROM parquet_schema('{file}')").value == "0"
+
+
+def test_truncated_decimal_that_outgrows_its_bytes_is_refused(lake):
+    lake.run("CREATE TABLE t (d DECIMAL(2, 0)) PARTITION BY (truncate(1000, d))")
+    lake.refuses("INSERT INTO t VALUES (-5)", "cannot name a partition")

@@ -47,6 +47,12 @@ TEST(Avro, RoundTripsOverSeveralBlocks) {
   EXPECT_TRUE(ReadAll(WrittenFile(0, 0)).empty());
 }
 
+TEST(Avro, KnowsAFixedTypeByItsName) {
+  const auto schema = nlohmann::json::parse(R"({"type":"record","name":"r","fields":[
+    {"field-id":1,"name":"a","type":{"type":"fixed","name":"pair","size":2}},{"field-id":2,"name":"b","type":"pair"}]})");
+  EXPECT_EQ(ReadAll(Write(schema, {}, {{Record{{1, {"ab"s}}, {2, {"cd"s}}}}})).at(0).Field(2).Bytes(), "cd");
+}
+
 TEST(Avro, ReadsOtherWritersEncodings) {
   const std::vector<Datum> records = ReadAll(PlainFile());
   ASSERT_EQ(records.size(), 1);
