@@ -46,7 +46,7 @@ class SelectList {
 
  private:
   std::string StemOf(const Expr& value) const {
-    const std::size_t member = *SourcesOf(value).begin();
+    const std::size_t member = *algebra::SourcesOf({value}).begin();
     if (family_.IsTest(member)) return (value->op == Op::kNot ? "not_" : "") + family_.AliasOf(member);
     if (value->op == Op::kColumn) return value->name;
     if (member > 0 && Same(value, family_.PresenceOf(member))) return "has_" + family_.AliasOf(member);

@@ -89,7 +89,7 @@ std::string Family::ColumnSql(const Expr& column) const {
 }
 
 Expr Family::Bind(const std::string& text, const Expr& like) {
-  const Members read = SourcesOf(like);
+  const Members read = algebra::SourcesOf({like});
   const std::string from = Join(read, ", ", [&](std::size_t member) {
     return std::format("{} AS {}", members_[member].table.sql_name, lab_->SqlName(members_[member].alias));
   });
@@ -104,7 +104,8 @@ std::optional<std::string> Family::Spell(const Expr& expr) {
   const auto column_sql = [&](const Expr& column) { return ColumnSql(column); };
   const Expr& subject = expr->op == Op::kNot ? expr->args[0] : expr;
   if (subject->op == Op::kColumn) return ToSql(expr, Spelling::kPlain, column_sql);
-  if (std::ranges::any_of(SourcesOf(expr), [&](std::size_t member) { return IsTest(member); })) return std::nullopt;
+  if (std::ranges::any_of(algebra::SourcesOf({expr}), [&](std::size_t member) { return IsTest(member); }))
+    return std::nullopt;
   for (const Spelling spelling : kSpellings) {
     std::string text = ToSql(expr, spelling, column_sql);
     if (const Expr bound = Bind(text, expr); bound && Same(bound, expr)) return text;
@@ -121,7 +122,7 @@ const std::optional<std::string>& Family::SqlOf(const Expr& expr) {
 bool Family::CanStore(const Expr& expr) {
   constexpr int kRowsTried = 20'000;
   const std::optional<std::string>& text = SqlOf(expr);
-  const Members read = SourcesOf(expr);
+  const Members read = algebra::SourcesOf({expr});
   if (!text || expr->op == Op::kColumn || read.size() > 1 || IsTest(*read.begin())) return text.has_value();
   const auto [known, is_new] = storable_.try_emplace(expr->digest);
   if (is_new) {
@@ -150,12 +151,6 @@ std::string Family::JoinsSql(const Members& joined, const Members& inner) const 
                            lab_->SqlName(member.alias), member.sql);
   }
   return clauses;
-}
-
-std::set<std::size_t> SourcesOf(const Expr& expr) {
-  std::set<std::size_t> sources;
-  ForEach(Op::kColumn, expr, [&](const Expr& column) { sources.insert(column->column.source); });
-  return sources;
 }
 
 }  // namespace mirrorlake::advisor

@@ -62,7 +62,4 @@ class Family {
   std::map<Digest, bool> storable_;
 };
 
-/// The sources that an expression reads.
-std::set<std::size_t> SourcesOf(const Expr& expr);
-
 }  // namespace mirrorlake::advisor

@@ -63,7 +63,7 @@ bool JoinTree::Has(std::size_t source) const {
 }
 
 bool JoinTree::Holds(const Expr& expr) const {
-  const std::set<std::size_t> read = SourcesOf(expr);
+  const std::set<std::size_t> read = algebra::SourcesOf({expr});
   return !read.empty() && std::ranges::all_of(read, [&](std::size_t source) { return Has(source); });
 }
 

@@ -46,7 +46,7 @@ std::string_view UnitOf(const Range& range) {
   return is_by_month ? "month" : "day";
 }
 
-/// Those from which an aggregate can be put together. Nothing if there are none.
+/// That of the measure from which an aggregate can be put together, if there is one.
 std::optional<MeasureKind> KindFor(const Expr& aggregate) {
   const std::string& name = aggregate->name;
   if (aggregate->args.size() != 2) return std::nullopt;
@@ -111,7 +111,7 @@ class NeedReader {
 
   /// Adds the dimensions from which the expression can be computed.
   void Offer(const Expr& expr) {
-    const bool is_collection = expr->type->name.ends_with(']') || expr->type->name.starts_with("MAP");
+    const bool is_collection = expr->type->is_collection;
     const bool is_widened = expr->op == Op::kCast && rewrite::IsNumber(expr) && rewrite::IsNumber(expr->args[0]);
     if (const Expr stored = is_widened || (is_collection && expr->op != Op::kColumn) ? nullptr : Storable(expr)) {
       AddOnce(need_.dimensions, stored);
@@ -151,7 +151,7 @@ class NeedReader {
 
   void Measure(const Expr& value, MeasureKind kind) {
     const Exprs& args = value->args;
-    if (const Expr stored = Storable(value)) {
+    if (const Expr stored = value->type->is_collection ? nullptr : Storable(value)) {
       need_.AddMeasure(stored, {kind});
     } else if (kind == MeasureKind::kVariance) {
       need_.is_grouped = false;

@@ -119,4 +119,11 @@ Expr MoveToSources(const Expr& expr, const std::vector<std::size_t>& positions) 
   });
 }
 
+std::set<std::size_t> SourcesOf(const Exprs& exprs) {
+  std::set<std::size_t> sources;
+  for (const Expr& expr : exprs)
+    ForEach(Op::kColumn, expr, [&](const Expr& column) { sources.insert(column->column.source); });
+  return sources;
+}
+
 }  // namespace mirrorlake::algebra

@@ -87,4 +87,7 @@ Expr GroupingOf(const std::vector<std::size_t>& positions);
 /// The expression with each column moved to the source that `positions` gives for its own.
 Expr MoveToSources(const Expr& expr, const std::vector<std::size_t>& positions);
 
+/// The positions of those whose columns are read.
+std::set<std::size_t> SourcesOf(const Exprs& exprs);
+
 }  // namespace mirrorlake::algebra

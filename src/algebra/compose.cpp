@@ -64,9 +64,8 @@ Expr IsPositive(const Expr& number) { return Predicate(Op::kLess, {Number(0), nu
 Expr Negated(const Expr& number) { return Call("-", {number}, number->type); }
 Expr And(const Expr& left, const Expr& right) { return Predicate(Op::kAnd, {left, right}); }
 
-Expr SumOfCounts(const Expr& counts, const Expr& filter) {
-  return Call("coalesce", {Cast(Aggregate("sum", {counts}, filter), BigintType()), Number(0)}, BigintType());
-}
+Expr ZeroIfNone(const Expr& count) { return Call("coalesce", {Cast(count, BigintType()), Number(0)}, BigintType()); }
+Expr SumOfCounts(const Expr& counts, const Expr& filter) { return ZeroIfNone(Aggregate("sum", {counts}, filter)); }
 
 Expr IfElse(const Expr& condition, const Expr& then, const Expr& otherwise) {
   if (Same(condition, True())) return then;

@@ -28,6 +28,8 @@ Expr Negated(const Expr& number);
 Expr And(const Expr& left, const Expr& right);
 /// The sum of BIGINTs, which is 0 if there are none.
 Expr SumOfCounts(const Expr& counts, const Expr& filter = True());
+/// As a BIGINT.
+Expr ZeroIfNone(const Expr& count);
 Expr IfElse(const Expr& condition, const Expr& then, const Expr& otherwise);
 /// The aggregate over just those of its rows that meet the condition.
 Expr Where(const Expr& aggregate, const Expr& condition);

@@ -32,6 +32,7 @@ struct Type {
   int bytes = 0;     ///< The size of a value in memory.
   /// False if values that compare equal can be told apart, as 0.0 and -0.0 can, or 1 month and 30 days.
   bool equal_means_same = true;
+  bool is_collection = false;          ///< A list, a map or the like, which cannot be a dimension or a measure.
   std::shared_ptr<const void> native;  ///< The engine's form of the type.
 };
 using TypePtr = std::shared_ptr<const Type>;
@@ -164,6 +165,8 @@ class Evaluator {
   /// The type of SUM over exact or floating values of this type.
   virtual TypePtr SumType(const TypePtr& type) = 0;
   virtual TypePtr TextType() = 0;
+  /// Of the calendar for zoned times. In others, a time's date does not cast back to its day.
+  virtual bool IsGregorian() = 0;
 };
 
 }  // namespace mirrorlake::algebra

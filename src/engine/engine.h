@@ -23,7 +23,7 @@ namespace mirrorlake::advisor {
 class Lab;
 }
 
-/// The DuckDB adapter. This header, `study.h` and `system_table.h` are all that other layers see of it.
+/// The DuckDB adapter. This header, `study.h`, `system_table.h` and `s3_storage.h` are all that other layers see of it.
 namespace mirrorlake::engine {
 
 // Within the lake's storage.
@@ -55,7 +55,6 @@ class Database {
 struct DatasetColumn {
   std::string name;
   algebra::TypePtr type;
-  bool is_collection = false;  ///< A list or a map.
   ResultColumn as_result;
 };
 
@@ -131,6 +130,7 @@ class Session {
   void UseInSource(const std::string& reference);
   /// It asks the source, which need not be in the catalog yet. The version is for a Nessie server.
   std::vector<catalog::TableName> ListTables(const catalog::Source& source, const catalog::Version& version);
+  std::vector<catalog::TableName> ListSystemTables() const;
   /// Whether SQL has attached a database under this name.
   bool IsAttached(const std::string& name);
 
@@ -190,6 +190,8 @@ class Session {
 
   /// A table of the lake's as other engines can read it, even if it has been moved.
   iceberg::TableMetadata Publish(const catalog::Content& table);
+  /// Commits the present paths of the tables that have been moved, and returns their names.
+  std::vector<std::string> Relocate();
   /// Writes the version that another engine asks for, and returns its definition. `table` is null for a new one.
   std::string Admit(const catalog::Content* table, iceberg::ClientCommit commit, StagedFiles& staged, Claims& claims);
 

@@ -5,7 +5,7 @@
 
 namespace mirrorlake::engine {
 
-/// DuckDB's file system, but that SQL can change nothing under `root` outside `scratch`, nor open the lake's SQLite
+/// DuckDB's file system, but that SQL can change nothing in the storage outside `scratch`, nor open the lake's SQLite
 /// files: closing one would drop this process's locks on it. Our own writers do not go through it.
 unique_ptr<duckdb::FileSystem> GuardedFileSystem(const Storage& storage, const Path& scratch);
 

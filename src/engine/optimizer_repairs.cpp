@@ -93,12 +93,15 @@ void RepairRules(OptimizerExtensionInput& input, unique_ptr<LogicalOperator>& /*
 
 }  // namespace
 
-void RepairOptimizer(DBConfig& config) {
+void DisableFaultyPasses(DBConfig& config) {
   // It takes some plans that differ for the same, and so gives wrong rows.
   config.options.disabled_optimizers.insert(OptimizerType::COMMON_SUBPLAN);
-
   // This one drops columns by position, and runs both before and after passes that move them. Once, last, is enough.
   config.options.disabled_optimizers.insert(OptimizerType::COLUMN_LIFETIME);
+}
+
+void RepairOptimizer(DBConfig& config) {
+  DisableFaultyPasses(config);
   OptimizerExtension pass;
   pass.pre_optimize_function = RepairRules;
   pass.optimize_function = [](OptimizerExtensionInput& input, unique_ptr<LogicalOperator>& plan) {

@@ -29,8 +29,7 @@ std::vector<DatasetColumn> ColumnsOf(ClientContext& context, CatalogEntry& entry
   std::vector<DatasetColumn> columns;
   for (idx_t i = 0; i < info.names.size(); ++i) {
     const LogicalType& type = info.types[i];
-    columns.push_back({info.names[i], ToAlgebra(type), type.IsNested() && type.id() != LogicalTypeId::STRUCT,
-                       ResultColumnOf(info.names[i], type)});
+    columns.push_back({info.names[i], ToAlgebra(type), ResultColumnOf(info.names[i], type)});
   }
   return columns;
 }

@@ -18,6 +18,7 @@
 #include "engine/client/confinement.h"
 #include "engine/client/upload.h"
 #include "engine/common/object_cache.h"
+#include "engine/optimizer_repairs.h"
 #include "engine/result_rows.h"
 
 namespace mirrorlake::engine {
@@ -159,6 +160,8 @@ unique_ptr<QueryResult> Session::Parts::Run(const std::string& sql, catalog::Job
 
 unique_ptr<QueryResult> Session::Parts::Run(unique_ptr<SQLStatement> statement, catalog::Job& job) {
   bool may_rebind = !IsQuery(*statement);
+  // Only the server keeps each setting to its session.
+  const bool may_set_for_all = !is_confined && statement->type == StatementType::SET_STATEMENT && !IsUse(*statement);
   const std::optional<string> path_before = IsUse(*statement) ? std::optional(SearchPathOf(context)) : std::nullopt;
   unique_ptr<QueryResult> result;
   try {
@@ -170,6 +173,10 @@ unique_ptr<QueryResult> Session::Parts::Run(unique_ptr<SQLStatement> statement, 
   AddToJob(*state->statement, job);
   job.search_path = SearchPathOf(context);
   if (!result) return nullptr;
+  if (may_set_for_all) {
+    DisableFaultyPasses(DBConfig::GetConfig(context));
+    ++lake.settings_version();
+  }
   may_rebind &= path_before != job.search_path;
   if (may_rebind || result->HasError()) ++state->generation;
   if (const std::optional<Error>& failure = state->statement->commit_failure) throw Error(*failure);

@@ -56,4 +56,12 @@ std::vector<catalog::TableName> Session::ListTables(const catalog::Source& sourc
   return tables;
 }
 
+std::vector<catalog::TableName> Session::ListSystemTables() const {
+  std::vector<catalog::TableName> tables;
+  for (const SystemTable& table : parts_->lake.system_tables()) {
+    if (!table.is_function) tables.push_back({"sys", table.name});
+  }
+  return tables;
+}
+
 }  // namespace mirrorlake::engine

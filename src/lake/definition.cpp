@@ -26,7 +26,7 @@ class Clause {
     if (column == columns_.end())
       Fail(ErrorKind::kInvalid, "{} names {}, but {} has no such column", keyword_, name, dataset_.FullName());
     if (!named_.insert(column->name).second) Fail(ErrorKind::kInvalid, "{} names {} twice", keyword_, name);
-    if (column->is_collection && keyword_ != "DISPLAY") {
+    if (column->type->is_collection && keyword_ != "DISPLAY") {
       Fail(ErrorKind::kInvalid, "{} cannot use {}, which is {}; lists and maps can only be displayed", keyword_, name,
            column->type->name);
     }

@@ -21,7 +21,8 @@ class Regrouper {
         stored_grouping_(stored.definition.grouping.value_or(Grouping{})),
         grouping_(query.grouping.value_or(Grouping{})),
         dimensions_(dimensions),
-        rollup_(dimensions, evaluator, stored.is_never_null),
+        rollup_(dimensions, evaluator, stored.is_never_null,
+                stored_grouping_.keys.empty() || !stored_grouping_.sets.empty()),
         query_(query) {
     for (std::size_t i = 0; i < stored.columns.size(); ++i) {
       const Expr& output = stored.definition.outputs[i];

@@ -18,8 +18,6 @@ Expr ZeroIfNull(const Expr& subject, const Expr& count) {
   return IfElse(Predicate(Op::kIsNotNull, {subject}), Cast(count, BigintType()), Number(0));
 }
 
-Expr ZeroIfNone(const Expr& count) { return Call("coalesce", {Cast(count, BigintType()), Number(0)}, BigintType()); }
-
 }  // namespace
 
 Expr Rollup::Stored(std::string_view function, const Expr& value, const Expr& filter) const {
@@ -83,6 +81,7 @@ Expr Rollup::PartialOfArithmetic(const std::string& function, const Expr& value)
 }
 
 Expr Rollup::PartialOfDimension(const std::string& function, const Expr& value) {
+  if (may_be_empty_ && function != "count") return nullptr;
   Expr dimension = dimensions_.Translate(value, function == "sum" ? Use::kWhole : Use::kCompared);
   if (!dimension || IsIdempotent(function)) return dimension;
   const Expr rows = RowCount();
@@ -152,7 +151,8 @@ Expr Rollup::OverGroups(const Expr& aggregate) {
   if (!aggregate->distinct && function != "approx_count_distinct") return nullptr;
   Exprs args = aggregate->args;
   const Use use = function == "count" ? Use::kCompared : Use::kWhole;
-  return dimensions_.TranslateAll(args, use) ? WithArgs(aggregate, std::move(args)) : MergeDistinctValues(aggregate);
+  return !may_be_empty_ && dimensions_.TranslateAll(args, use) ? WithArgs(aggregate, std::move(args))
+                                                               : MergeDistinctValues(aggregate);
 }
 
 Expr Rollup::OfOneGroup(const Expr& aggregate) {

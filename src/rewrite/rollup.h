@@ -11,8 +11,13 @@ namespace mirrorlake::rewrite {
 class Rollup {
  public:
   /// `dimensions` translates what is the same for all the rows of a stored group.
-  Rollup(Translator& dimensions, Evaluator& evaluator, std::function<bool(const Expr& column)> is_never_null)
-      : dimensions_(dimensions), evaluator_(evaluator), is_never_null_(std::move(is_never_null)) {}
+  /// A grand total has its one group even if there are no rows, so that `may_be_empty`.
+  Rollup(Translator& dimensions, Evaluator& evaluator, std::function<bool(const Expr& column)> is_never_null,
+         bool may_be_empty)
+      : dimensions_(dimensions),
+        evaluator_(evaluator),
+        is_never_null_(std::move(is_never_null)),
+        may_be_empty_(may_be_empty) {}
 
   void AddMeasure(const Expr& aggregate, const Expr& column) { measures_.emplace_back(aggregate, column); }
   /// The aggregate's value, as an aggregation over stored groups. Null if they do not determine it.
@@ -43,6 +48,7 @@ class Rollup {
   Translator& dimensions_;
   Evaluator& evaluator_;
   std::function<bool(const Expr&)> is_never_null_;
+  bool may_be_empty_;
   std::vector<std::pair<Expr, Expr>> measures_;
 };
 

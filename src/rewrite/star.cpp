@@ -11,13 +11,6 @@ namespace {
 using namespace algebra;
 using Sources = std::set<std::size_t>;
 
-Sources SourcesOf(const Exprs& exprs) {
-  Sources sources;
-  for (const Expr& expr : exprs)
-    ForEach(Op::kColumn, expr, [&](const Expr& column) { sources.insert(column->column.source); });
-  return sources;
-}
-
 bool EquatesColumns(const Expr& predicate) {
   return predicate->op == Op::kEqual && predicate->args[0]->op == Op::kColumn && predicate->args[1]->op == Op::kColumn;
 }

@@ -9,7 +9,9 @@ void Translator::Add(const Expr& value, const Expr& column, Use use) {
   // A constant is better computed: it costs no read, and ranges need to see it.
   if (value->unstable || value->op == Op::kConstant) return;
   stored_.try_emplace(facts_.Canonical(value)->digest, column, use);
-  if (const std::optional<TimeFloor> floor = TimeFloor::Of(value)) floors_.emplace_back(*floor, column);
+  const std::optional<TimeFloor> floor = TimeFloor::Of(value);
+  if (floor && (floor->time->type->kind != TypeKind::kTimestampTz || evaluator_.IsGregorian()))
+    floors_.emplace_back(*floor, column);
 }
 
 Expr Translator::Find(const Expr& value, Use use) const {

@@ -75,13 +75,22 @@ void ParseOption(Cursor& cursor, Arguments& options) {
   } else if (name == "skip_lines") {
     options["skip"] = std::to_string(cursor.ExpectCount());
   } else if (name == "null_if") {
-    options["nullstr"] = std::format("list_append({}, '')", ParseTexts(cursor));
+    options[name] = ParseTexts(cursor);
   } else if (name == "empty_as_null") {
-    if (ParseTruth(cursor) == "false") options.try_emplace("nullstr", "chr(1)");
+    options[name] = ParseTruth(cursor);
   } else if (name != "on_error" || Lowercase(cursor.ExpectString("'abort'")) != "abort") {
     Fail(ErrorKind::kUnsupported, "COPY INTO does not support {}",
          name == "on_error" ? "ON_ERROR but for 'abort': it loads all rows or none" : "the option " + name);
   }
+}
+
+/// DuckDB has one option for Dremio's two, and wants some text in it.
+void JoinNullOptions(Arguments& options) {
+  const auto texts = options.extract("null_if");
+  const auto empty = options.extract("empty_as_null");
+  const bool keeps_empty = empty && empty.mapped() == "false";
+  if (texts) options["nullstr"] = keeps_empty ? texts.mapped() : std::format("list_append({}, '')", texts.mapped());
+  if (!texts && keeps_empty) options["nullstr"] = "chr(1)";
 }
 
 std::string ParseLocation(Cursor& cursor) {
@@ -96,6 +105,7 @@ void ParseChoices(Cursor& cursor, Arguments& arguments) {
   if (!cursor.SeesAny("(")) return;
   Arguments options;
   cursor.List([&] { ParseOption(cursor, options); });
+  JoinNullOptions(options);
   if (options.empty()) return;
   arguments["options"] = std::format(
       "{{{}}}", Join(options, ", ", [](const auto& each) { return Literal(each.first) + ": " + each.second; }));

@@ -73,6 +73,12 @@ def test_recommended_sql_runs_as_it_is_and_its_estimates_are_near(star, tmp_path
         assert each["name"] in star.check(each["example_queries"].splitlines()[0].rstrip(";")).reflections
 
 
+def test_list_is_never_recommended_as_a_measure(lake, tmp_path):
+    lake.run("CREATE TABLE t AS SELECT i % 3 AS k, [i] AS l, i AS x FROM range(200000) r(i)")
+    log = log_of(tmp_path, *["SELECT k, max(l), sum(x) FROM t GROUP BY k"] * 5)
+    assert "l (MAX" not in str(lake.run(f"RECOMMEND REFLECTIONS {log} {ROOMY}").rows)
+
+
 def test_a_filter_on_many_values_gets_a_narrow_copy_with_a_layout(star, tmp_path):
     (built,) = accelerate(star, tmp_path, *map(one_buyer, range(0, 140, 2)))
     assert built["kind"] == "RAW"

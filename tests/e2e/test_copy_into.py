@@ -160,3 +160,13 @@ def test_is_part_of_its_transaction(lake):
     loaded = rows(lake)
     lake.run("ROLLBACK")
     assert (loaded, rows(lake)) == (["1|ann", "2|bob"], [])
+
+
+@pytest.mark.parametrize("options", ["EMPTY_AS_NULL false, NULL_IF ('NA')", "NULL_IF ('NA'), EMPTY_AS_NULL false"])
+def test_empty_text_stays_beside_null_marks(lake, load, options):
+    assert lake.run(load("id,name\n1,\n2,NA\n", options), "SELECT name FROM t ORDER BY id").rows == [("",), (None,)]
+
+
+@pytest.mark.parametrize("options", ["[1]", "5", "MAP {1: 2}", "NULL::STRUCT(a INTEGER)"])
+def test_options_that_are_no_struct_are_refused(lake, options):
+    lake.refuses(f"FROM source_files('inbox/bare.csv', options := {options})", "takes a struct")

@@ -4,6 +4,7 @@ from itertools import product
 
 import pytest
 from client import SqlError
+from refreshing import choosing
 
 MIXED = """SELECT i % 2 AS k, i % 500 AS g, if(i % 2 = 0, '{"a":' || i % 50 || '}', 'oops' || i % 50) AS s
     FROM range(30000) r(i)"""
@@ -152,3 +153,52 @@ def test_comparison_with_an_extreme_constant(lake, predicate, count):
     rows = "(DATE 'infinity', 1::UBIGINT), (DATE '2024-02-29', 5), (DATE '-infinity', 9223372036854775807::UBIGINT)"
     lake.run(f"CREATE TABLE t AS FROM (VALUES {rows}) v(d, x)")
     assert lake.run(f"SELECT count(*) FROM t WHERE {predicate}").value == str(count)
+
+
+def test_grand_total_of_no_rows_is_no_row(pair):
+    pair.run("CREATE TABLE t AS SELECT range AS x FROM range(100)", "CREATE VIEW v AS FROM t WHERE x % 1000 = 999")
+    pair.lake.run("ALTER VIEW v CREATE AGGREGATE REFLECTION r USING DIMENSIONS () MEASURES (x (SUM))")
+    for aggregate in ("sum(1)", "avg(2)", "max('a')", "bool_or(true)", "count(DISTINCT 1)", "sum(x + 1)"):
+        pair.check(choosing("r", f"SELECT {aggregate} FROM v"))
+    pair.check(choosing("r", "SELECT sum(x), count(*), count(1) FROM v"), uses=["r"])
+
+
+def test_updates_of_different_fields_differ(pair):
+    pair.create("t", "SELECT {'a': i, 'b': i + 10} AS s, 100 + i AS x FROM range(2) r(i)")
+    pair.lake.run("CREATE VIEW v AS SELECT struct_update(s, a := x) AS u FROM t")
+    pair.lake.run("ALTER VIEW v CREATE RAW REFLECTION r USING DISPLAY (u)")
+    pair.check(choosing("r", "SELECT struct_update(s, a := x) FROM t"), uses=["r"])
+    pair.check(choosing("r", "SELECT struct_update(s, b := x) FROM t"), uses=[])
+
+
+@pytest.mark.parametrize("calendar", ["japanese", "buddhist"])
+def test_days_of_another_calendar_are_not_rolled_up(pair, calendar):
+    pair.run(f"SET Calendar = '{calendar}'")
+    pair.create("t", "SELECT to_timestamp(1500000000 + i * 3600) AS ts, i AS x FROM range(100) r(i)")
+    pair.lake.run("ALTER TABLE t CREATE AGGREGATE REFLECTION r USING DIMENSIONS (ts BY DAY) MEASURES (x (SUM))")
+    pair.check(choosing("r", "SELECT year(ts), dayofweek(ts), count(*) FROM t GROUP BY ALL"))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT id, lag(id) OVER (ORDER BY 1) FROM t WHERE id > 3 QUALIFY id = 50",
+        "SELECT first(id ORDER BY NULL::INTEGER) FROM t WHERE id > 3",
+        "SELECT i, (SELECT id FROM t WHERE t.k = o.i AND x > 3) FROM range(2) o(i)",
+    ],
+)
+def test_sorted_copy_does_not_change_which_row_is_picked(pair, query):
+    pair.run("SET scalar_subquery_error_on_multiple_rows = false")
+    pair.create("t", "SELECT i * 7919 % 101 AS x, i AS id, i % 2 AS k FROM range(100) r(i)")
+    pair.lake.run("ALTER TABLE t CREATE RAW REFLECTION r USING DISPLAY (x, id, k) LOCALSORT BY (x)")
+    pair.check(choosing("r", query), uses=[])
+
+
+def test_view_cannot_keep_integer_division(lake):
+    lake.run("SET integer_division = true", "CREATE VIEW plain AS SELECT 7 AS x")
+    lake.refuses("CREATE VIEW halves AS SELECT 7 / 2 AS x", "integer_division")
+
+
+def test_faulty_optimizers_stay_off(lake):
+    for change in ("SET disabled_optimizers = 'join_order'", "RESET disabled_optimizers"):
+        assert "common_subplan" in lake.run(change, "SELECT current_setting('disabled_optimizers')").value

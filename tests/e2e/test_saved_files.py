@@ -69,6 +69,54 @@ def test_gives_the_clean_table(lake, saved, text):
     assert (answer.columns, answer.rows) == (COLUMNS, ROWS)
 
 
+@pytest.mark.parametrize(
+    ("text", "options", "names", "rows"),
+    [
+        ("column1,column2\nann,x\nbob,y\n", "", "column1 column2", [("ann", "x"), ("bob", "y")]),
+        ("column0,column1,column2\na,b,c\nd,e,f\n", "header = true", "column0 column1 column2", ["abc", "def"]),
+        ("id,column1\n1,\n2,\n", "", "id column1", [("1", None), ("2", None)]),
+        ("column1,column2\n1,2\n \n3,4\n", "", "column1 column2", ["12", "34"]),
+        ("a\tb\tc\n1\t2\t3\n  \n4\t5\t6\n", r"delim = '\t'", "a b c", ["123", "456"]),
+        ("a,b\n1,2\nn/a,n/a\n,\n3,4\n", "nullstr = 'n/a'", "a b", ["12", (None, None), "34"]),
+        ("a,b\n1,x\nn/a,\n-,-\n", "nullstr = ['n/a', '-']", "a b", ["1x", (None, ""), (None, None)]),
+    ],
+)
+def test_data_that_looks_like_padding_is_kept(lake, saved, text, options, names, rows):
+    answer = lake.run(saved(text, options=options))
+    assert ([name for name, _ in answer.columns], answer.rows) == (names.split(), [tuple(row) for row in rows])
+
+
+def test_file_of_only_blanks_adds_nothing(lake, saved, tmp_path):
+    assert lake.run(saved("\n", CLEAN, "\ufeff \r\n")).rows == ROWS
+    for name, text in (("a", CLEAN), ("b", "")):
+        (tmp_path / f"{name}.csv.gz").write_bytes(gzip.compress(text.encode()))
+    assert lake.run(f"FROM '{tmp_path}/*.csv.gz'").rows == ROWS
+
+
+@pytest.mark.parametrize("text", ["value\n01/02/2024 10:00\n", "day,value\n01/31/2024,01/02/2024 10:00\n"])
+def test_given_timestamp_format_outranks_all_evidence(lake, saved, text):
+    query = saved(text, options="timestampformat = '%d/%m/%Y %H:%M'")
+    assert values_in(lake, query) == ("TIMESTAMP", ["2024-02-01 10:00:00"])
+
+
+@pytest.mark.parametrize(
+    ("written", "kind", "option", "expected"),
+    [
+        (["31-01-24", "2024-01-05"], "DATE", "dateformat = '%d-%m-%y'", ["2024-01-31", "2024-01-05"]),
+        (["1.234", "007", "1,5"], "DOUBLE", "decimal_separator = ','", ["1234.0", "7.0", "1.5"]),
+    ],
+)
+def test_given_format_holds_beside_an_odd_value(lake, saved, written, kind, option, expected):
+    query = saved(column_of(written), options=f"types = {{'value': '{kind}'}}, {option}")
+    assert values_in(lake, query) == (kind, expected)
+
+
+def test_day_is_never_taken_for_a_year(lake, saved):
+    lake.refuses(saved(column_of(["31-01-24", "2024-01-05"]), options="types = {'value': 'DATE'}"), "31-01-24")
+    nested = saved('{"s": {"d": "31-01-24"}}\n{"s": {"d": "15-02-24"}}\n', extension="json")
+    assert lake.run(f"SELECT min(year(s.d)) > 2000 {nested}").value == "true"
+
+
 def test_each_file_is_read_in_its_own_way(lake, saved):
     answer = lake.run(saved(CLEAN, "PRICE;Units;Item;DAY\n2,5;1;ink;13/02/2024\n", HEADER, "", "Title\n" + CLEAN))
     assert answer.columns == COLUMNS

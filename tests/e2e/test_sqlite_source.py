@@ -117,6 +117,7 @@ def test_type_is_the_declared_one_whatever_the_first_rows(shared, column, declar
         ("BOOLEAN", "'perhaps'"),
         ("DATE", "'soon'"),
         ("DATE", "'2024-01-31 08:30:00'"),
+        ("DATE", "'2024-01-31 8:30'"),
         ("DATETIME", "1706689800"),
     ],
 )

@@ -424,6 +424,13 @@ def test_folder_follows_the_table_and_a_metadata_file_stays(lake, rest, python, 
     assert (ids(lake, "pinned.pinned"), ids(lake, "latest.latest")) == ([0, 1], [0, 1, 2])
 
 
+def test_file_that_a_failed_commit_left_is_not_the_newest(lake, rest, table):
+    first = min(folder_of(rest).glob("metadata/0*.json"))
+    shutil.copy(first, first.with_name("7f3a9c1e-0000-4000-8000-000000000000.metadata.json"))
+    lake.run(f"CREATE SOURCE p TYPE iceberg (path = '{folder_of(rest)}')")
+    assert ids(lake, "p.p") == sorted(table.scan().to_arrow()["id"].to_pylist()) != []
+
+
 def test_folder_with_two_newest_metadata_files_is_refused(lake, rest, table):
     newest = max(folder_of(rest).glob("metadata/0*.json"))
     shutil.copy(newest, newest.with_name(f"{newest.name[:5]}-lost-the-race.metadata.json"))

@@ -255,6 +255,9 @@ def test_partitioned_table_is_one_table(shared, admin):
         "flag = false",
         "flag <> true",
         "flag >= false",
+        "flag <= true",
+        "flag BETWEEN false AND true",
+        "flag IN (true, false)",
     ],
 )
 def test_filter_means_what_it_does_in_duckdb(shared, condition):

@@ -130,6 +130,7 @@ def test_query_is_rewritten_first(remote):
         ("SELECT md5(t) FROM v", "the function md5"),
         ("SELECT median(i) FROM v", "the aggregate median"),
         ("SELECT t::INTEGER FROM v", "CAST from VARCHAR to INTEGER"),
+        ("SELECT rowid FROM v", "rowid"),
         ("SELECT row_number() OVER () FROM v", "WINDOW"),
         ("FROM v WHERE id IN (SELECT kind FROM facts)", "a subquery"),
         ("SELECT b FROM v GROUP BY 1 HAVING avg(i) > 0", "avg of exact numbers"),

@@ -12,7 +12,7 @@
 #include "engine/catalog/lake_catalog.h"
 #include "engine/catalog/lake_transaction.h"
 #include "engine/offload/offload.h"
-#include "engine/plan/read_foreign.h"
+#include "engine/plan/read_stand_ins.h"
 #include "engine/plan/scan_filters.h"
 
 namespace mirrorlake::engine {
@@ -36,6 +36,8 @@ bool Writes(const LogicalOperator& plan) {
   return kKinds.contains(plan.type) ||
          std::ranges::any_of(plan.children, [](const Plan& child) { return Writes(*child); });
 }
+
+bool IsWhole(const Plan& plan) { return plan && std::ranges::all_of(plan->children, IsWhole); }
 
 void CheckLayoutApplies(const LogicalOperator& plan, const StatementState& statement) {
   if (plan.type != Kind::LOGICAL_CREATE_TABLE || statement.layout.KeepsRowOrder()) return;
@@ -99,7 +101,7 @@ void BypassingFailure(const char* what, const Plan& plan, StatementState& statem
     work();
   } catch (const std::exception& failure) {
     const ErrorData error(failure);
-    if (!plan || error.Type() == ExceptionType::INTERRUPT || IsStrict()) throw;
+    if (!IsWhole(plan) || error.Type() == ExceptionType::INTERRUPT || IsStrict()) throw;
     statement.acceleration_note = std::format("{} were passed over: {}", what, error.RawMessage());
   }
 }
@@ -140,18 +142,18 @@ void BeforeOptimizing(OptimizerExtensionInput& input, Plan& plan) {
   if (reads_lake && statement.may_use_reflections) UseReflections(input.optimizer.binder, plan, references, statement);
   UseLayouts(input.optimizer.binder, plan, statement);
   ForEachScan(*plan, [&, is_run = !IsOnlyExplained(*plan)](const ScanTarget& scan) {
-    if (is_run && !scan.delta && scan.table->foreign() == nullptr)
+    if (is_run && !scan.delta && scan.table->source_rows() == nullptr)
       statement.unscanned_rows[scan.table->iceberg().data_version()] = scan.table->iceberg().stored_rows();
     if (is_run && !scan.materialization_id.empty()) AddOnce(statement.reflections, scan.name);
   });
   if (reads_lake && !statement.engine.empty()) Offload(input.optimizer.binder, plan);
-  ReadForeignTables(input.optimizer.binder, plan);
+  ReadStandIns(input.optimizer.binder, plan);
 }
 
 void AfterBinding(PlannerExtensionInput& input, BoundStatement& bound) {
   const bool is_optimized = ClientConfig::GetConfig(input.context).enable_optimizer &&
                             !Optimizer::OptimizerDisabled(input.context, OptimizerType::EXTENSION);
-  if (!is_optimized && bound.plan) ReadForeignTables(input.binder, bound.plan);
+  if (!is_optimized && bound.plan) ReadStandIns(input.binder, bound.plan);
 }
 
 }  // namespace

@@ -97,7 +97,7 @@ Anchor::Anchor(ClientContext& context, unique_ptr<SQLStatement> query, bool is_s
 
 void Anchor::CheckUnchanged() const {
   for (const auto& [key, scan] : tables_) {
-    if (const ForeignTable* foreign = scan->table->foreign()) foreign->CheckUnchanged(binder_->context);
+    if (const SourceRows* source_rows = scan->table->source_rows()) source_rows->CheckUnchanged(binder_->context);
   }
 }
 

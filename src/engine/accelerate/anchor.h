@@ -5,10 +5,6 @@
 #include "engine/catalog/entries.h"
 #include "engine/plan/lift_plan.h"
 
-namespace duckdb {
-class Optimizer;
-}
-
 namespace mirrorlake::engine {
 
 /// The query whose result a reflection stores. `dataset` is an item of FROM.

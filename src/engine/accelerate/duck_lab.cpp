@@ -45,7 +45,7 @@ std::optional<advisor::Table> DuckLab::TableOf(const algebra::Source& source) {
     return statistics ? static_cast<double>(statistics->GetDistinctCount()) : 0.0;
   };
   // Of plain files, only the number of rows is estimated.
-  const double bytes = table->foreign() != nullptr
+  const double bytes = table->source_rows() != nullptr
                            ? rows * static_cast<double>(table->fields().size() * sizeof(int32_t))
                            : static_cast<double>(table->iceberg().bytes());
   const string name = std::format("{}.{}.{}", SqlName(content->source.empty() ? kCatalogName : content->source),

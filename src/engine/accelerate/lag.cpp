@@ -57,8 +57,8 @@ Lag::Lag(OpenLake& lake, const Anchor& anchor, const catalog::Materialization& s
 
 rewrite::Change Lag::ChangeOf(OpenLake& lake, const ScanTarget& now, const string* base_file, bool is_joined) {
   rewrite::Change change{.obstacle = std::format("the files that tell how {} has changed are gone", now.name)};
-  if (const ForeignTable* foreign = now.table->foreign()) {
-    const ForeignTable::Growth growth = foreign->GrowthSince(base_file != nullptr ? *base_file : "lost");
+  if (const SourceRows* source_rows = now.table->source_rows()) {
+    const SourceRows::Growth growth = source_rows->GrowthSince(base_file != nullptr ? *base_file : "lost");
     if (!growth.obstacle.empty())
       return {.obstacle = std::format("{} cannot be followed: {}", now.name, growth.obstacle)};
     summaries_.push_back(now.name + " has new files");
@@ -111,8 +111,8 @@ iceberg::Properties InputProperties(const OpenLake& lake, const Anchor& anchor) 
   iceberg::Properties properties;
   for (const auto& [key, scan] : anchor.tables()) {
     const iceberg::Table& table = scan->table->iceberg();
-    const ForeignTable* foreign = scan->table->foreign();
-    properties[PropertyFor(table.data_version())] = foreign != nullptr ? foreign->Mark() : lake.NameOf(table);
+    const SourceRows* source_rows = scan->table->source_rows();
+    properties[PropertyFor(table.data_version())] = source_rows != nullptr ? source_rows->Mark() : lake.NameOf(table);
   }
   return properties;
 }

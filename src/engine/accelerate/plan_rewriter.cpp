@@ -56,6 +56,11 @@ bool OnlyTests(const LogicalJoin& join) {
   return join.join_type == JoinType::MARK || join.join_type == JoinType::SEMI || join.join_type == JoinType::ANTI;
 }
 
+bool PicksOneRow(ClientContext& context, const LogicalJoin& join) {
+  return join.join_type == JoinType::SINGLE &&
+         SettingOf(context, "scalar_subquery_error_on_multiple_rows") == Value::BOOLEAN(false);
+}
+
 bool ReadsSubquery(const Prospect* prospect) { return prospect->reflection().materialization.signature.reads_subquery; }
 
 bool HasUnstablePart(Block& block) {
@@ -123,6 +128,7 @@ class PlanRewriter {
         RowOrder wanted = below;
         wanted.ignores_repeats = handle.join != nullptr && OnlyTests(*handle.join);
         if (wanted.ignores_repeats) wanted.need = Need::kNone;
+        if (handle.join != nullptr && PicksOneRow(binder_.context, *handle.join)) wanted = {Need::kFixed};
         const ScopedValue within(within_, source.handle);
         Visit(OwnerOf(*handle.op, plan), wanted);
       }

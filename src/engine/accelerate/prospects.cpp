@@ -90,7 +90,8 @@ std::vector<Prospect> FindProspects(ClientContext& context, const LogicalOperato
     tables[scan.KeyFrom(home)] = scan.table->iceberg().data_version();
   });
   Knowledge& knowledge = KnowledgeOf(context);
-  knowledge.Update(state, SessionState::Of(context).generation);
+  knowledge.Update(state,
+                   SessionState::Of(context).generation + LakeTransaction::Of(context).lake().settings_version());
   std::vector<std::pair<int64_t, std::size_t>> found;
   for (const auto& [key, version] : tables) {
     const auto readers = knowledge.by_table.find(key);

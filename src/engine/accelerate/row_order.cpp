@@ -15,9 +15,9 @@ using Need = RowOrder::Need;
 
 Need NeedOfWindow(const unique_ptr<Expression>& expression) {
   const auto& window = expression->Cast<BoundWindowExpression>();
-  if (!window.orders.empty()) return Need::kNone;
+  if (Sorts(window.orders)) return Need::kNone;
   if (!window.aggregate) return Need::kKept;
-  if (DependsOnOrder(window.aggregate->name) && window.arg_orders.empty()) return Need::kFixed;
+  if (DependsOnOrder(window.aggregate->name) && !Sorts(window.arg_orders)) return Need::kFixed;
   const bool is_whole =
       window.start == WindowBoundary::UNBOUNDED_PRECEDING &&
       (window.end == WindowBoundary::CURRENT_ROW_RANGE || window.end == WindowBoundary::UNBOUNDED_FOLLOWING);
@@ -40,7 +40,7 @@ double MostRows(const algebra::Block& block) {
   double rows = 1;
   for (const algebra::Source& source : block.sources) {
     const ScanTarget* target = SourceHandle::Of(source).target;
-    const bool is_counted = target != nullptr && target->table->foreign() == nullptr;
+    const bool is_counted = target != nullptr && target->table->source_rows() == nullptr;
     rows *= is_counted ? static_cast<double>(std::max<int64_t>(target->table->iceberg().MostRows(), 1)) : kUnknown;
   }
   if (!block.grouping) return rows;

@@ -9,12 +9,12 @@ namespace {
 
 constexpr int64_t kFewFiles = 16;
 /// What opening a plain file or a database is worth in rows of ours, and each row there.
-constexpr double kForeignStart = 65'536;
-constexpr double kForeignRow = 16;
+constexpr double kSourceStart = 65'536;
+constexpr double kSourceRow = 16;
 
 double WorthInRows(const ScanTarget& scan) {
   const auto rows = static_cast<double>(scan.MostRows());
-  return scan.table->foreign() != nullptr ? kForeignStart + (kForeignRow * rows) : rows;
+  return scan.table->source_rows() != nullptr ? kSourceStart + (kSourceRow * rows) : rows;
 }
 
 double RowsLeft(ClientContext& context, const LakeTable& table, const WantedValues& wanted,
@@ -55,7 +55,7 @@ rewrite::ScanSize ScanEstimator::Estimate(const algebra::Source& source, const r
     return size;
   };
   size.rows = WorthInRows(*handle.target);
-  if (handle.target->delta || table.foreign() != nullptr) return add_bytes();
+  if (handle.target->delta || table.source_rows() != nullptr) return add_bytes();
 
   WantedValues wanted;
   for (const auto& [key, values] : demand.filters) wanted.emplace_back(table.PositionOf(key), values);

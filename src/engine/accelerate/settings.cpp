@@ -16,12 +16,6 @@ constexpr const char* kChoose = "reflections.planning.choose_reflections";
 constexpr const char* kNone = "reflections.planning.no_reflections";
 constexpr const char* kCurrentOnly = "reflections.planning.current_iceberg_data_only";
 
-Value Setting(ClientContext& context, const char* name) {
-  Value value;
-  context.TryGetCurrentSetting(name, value);
-  return value;
-}
-
 bool Is(const Value& flag, bool truth) { return !flag.IsNull() && BooleanValue::Get(flag) == truth; }
 
 std::optional<Names> NamesIn(const Value& list) {
@@ -36,11 +30,11 @@ sql::Hints HintsNow(ClientContext& context) {
   sql::Hints hints = statement.hints.IsEmpty() && statement.first_view
                          ? sql::ParseHints(statement.first_view->definition)
                          : statement.hints;
-  if (!hints.consider) hints.consider = NamesIn(Setting(context, kConsider));
-  if (!hints.exclude) hints.exclude = NamesIn(Setting(context, kExclude));
-  if (!hints.choose) hints.choose = NamesIn(Setting(context, kChoose));
-  if (!hints.no_reflections) hints.no_reflections = Is(Setting(context, kNone), true);
-  if (!hints.current_only) hints.current_only = Is(Setting(context, kCurrentOnly), true);
+  if (!hints.consider) hints.consider = NamesIn(SettingOf(context, kConsider));
+  if (!hints.exclude) hints.exclude = NamesIn(SettingOf(context, kExclude));
+  if (!hints.choose) hints.choose = NamesIn(SettingOf(context, kChoose));
+  if (!hints.no_reflections) hints.no_reflections = Is(SettingOf(context, kNone), true);
+  if (!hints.current_only) hints.current_only = Is(SettingOf(context, kCurrentOnly), true);
   return hints;
 }
 
@@ -72,12 +66,12 @@ void RegisterSettings(DBConfig& config) {
 }
 
 string EngineSetting(ClientContext& context) {
-  const Value name = Setting(context, kEngine);
+  const Value name = SettingOf(context, kEngine);
   return name.IsNull() ? "" : StringValue::Get(name);
 }
 
 void ApplyHints(ClientContext& context, std::vector<Prospect>& prospects) {
-  const bool is_off = Is(Setting(context, kUseReflections), false);
+  const bool is_off = Is(SettingOf(context, kUseReflections), false);
   const sql::Hints hints = HintsNow(context);
   for (Prospect& prospect : prospects) {
     const catalog::Reflection& reflection = prospect.reflection();

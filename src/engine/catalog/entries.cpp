@@ -148,7 +148,7 @@ void TableEntry::BindUpdateConstraints(Binder& /*binder*/, LogicalGet& get, Logi
 virtual_column_map_t TableEntry::GetVirtualColumns() const { return VirtualColumnsOf(*table_); }
 
 vector<column_t> TableEntry::GetRowIdColumns() const {
-  if (table_->foreign() != nullptr) WithDuckErrors([&] { catalog::RefuseWrite(found_.content->source); });
+  if (table_->source_rows() != nullptr) WithDuckErrors([&] { catalog::RefuseWrite(found_.content->source); });
   return TableCatalogEntry::GetRowIdColumns();
 }
 

@@ -139,6 +139,8 @@ unique_ptr<TableRef> ReplaceSourceFiles(ClientContext& context, TableFunctionBin
                [&](FoundFiles& all) { KeepChosen(context, input.named_parameters, all); });
   if (found.listing.empty()) throw IOException("There are no files to load at @%s", location);
   if (const auto own = input.named_parameters.find("options"); own != input.named_parameters.end()) {
+    if (own->second.IsNull() || own->second.type().id() != LogicalTypeId::STRUCT)
+      throw BinderException("options takes a struct, such as {'delim': ';'}");
     for (idx_t i = 0; i < StructType::GetChildCount(own->second.type()); ++i)
       found.set.options[StructType::GetChildName(own->second.type(), i)] = StructValue::GetChildren(own->second)[i];
   }

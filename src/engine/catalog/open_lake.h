@@ -37,6 +37,8 @@ class OpenLake final : public StorageExtensionInfo {
   Path TablesFolder() const { return storage_.root / kTablesFolder; }
   Path ReflectionsFolder() const { return storage_.root / kReflectionsFolder; }
 
+  /// Grows whenever one session may have changed a setting for all.
+  std::atomic<uint64_t>& settings_version() { return settings_version_; }
   OpenSources& sources() { return sources_; }
   /// Before any table is opened.
   void Use(DatabaseInstance& database);
@@ -60,6 +62,7 @@ class OpenLake final : public StorageExtensionInfo {
   HealthTest health_of_;
   Clock clock_;
   OpenSources sources_;
+  std::atomic<uint64_t> settings_version_ = 0;
   ObjectCache* cache_ = nullptr;
   std::mutex mutex_;
   /// By metadata folder, the versions last used, the latest first.

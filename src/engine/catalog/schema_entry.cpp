@@ -208,6 +208,9 @@ optional_ptr<CatalogEntry> SchemaEntry::Create(CatalogTransaction transaction, c
 }
 
 optional_ptr<CatalogEntry> SchemaEntry::CreateView(CatalogTransaction transaction, CreateViewInfo& info) {
+  // Its text is kept, and each session parses that with the defaults.
+  if (transaction.GetContext().GetParserOptions().integer_division && info.query->ToString().contains(" // "))
+    throw BinderException("A view that divides cannot be made while integer_division is on. Turn it off, and write //");
   info.sql = WithDuckErrors([&] {
     return sql::WithAbsolutePaths(DefinitionOf(info), CurrentStatement(transaction.GetContext()).relative_paths);
   });

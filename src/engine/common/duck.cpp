@@ -5,6 +5,12 @@
 
 namespace mirrorlake::engine {
 
+Value SettingOf(ClientContext& context, const string& name) {
+  Value value;
+  context.TryGetCurrentSetting(name, value);
+  return value;
+}
+
 string SearchPathOf(ClientContext& context) {
   return CatalogSearchEntry::ListToString(ClientData::Get(context).catalog_search_path->GetSetPaths());
 }

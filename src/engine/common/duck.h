@@ -36,6 +36,8 @@ auto WithDuckErrors(const Work& work) {
   }
 }
 
+/// NULL if there is none.
+Value SettingOf(ClientContext& context, const string& name);
 /// As SET search_path takes it. Empty if none is set.
 string SearchPathOf(ClientContext& context);
 

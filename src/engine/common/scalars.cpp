@@ -62,6 +62,7 @@ std::optional<Value> FromScalar(const LogicalType& type, const Scalar& scalar) {
   }
   if (bytes != nullptr && bytes->size() != kUuidBytes) return std::nullopt;
   const Int128 integer = bytes != nullptr ? iceberg::FromBigEndian(*bytes) ^ kUuidFlip : std::get<Int128>(scalar);
+  if (type.id() == LogicalTypeId::BOOLEAN && integer != 0 && integer != 1) return std::nullopt;
   Vector holder(type, 1);
   bool fits = false;
   WithIntegerType(type.InternalType(), [&]<class T>(T) {

@@ -71,11 +71,11 @@ void MarkFallibleFunctions(DatabaseInstance& database) {
 }
 
 bool MayFail(const Expression& expression) {
-  bool checks_json = false;
+  bool casts_text = false;
   ExpressionIterator::VisitExpression<BoundCastExpression>(expression, [&](const BoundCastExpression& cast) {
-    checks_json |= cast.child->return_type.InternalType() == PhysicalType::VARCHAR || MayFail(*cast.child);
+    casts_text |= cast.child->return_type.InternalType() == PhysicalType::VARCHAR || MayFail(*cast.child);
   });
-  return checks_json || expression.CanThrow();
+  return casts_text || expression.CanThrow();
 }
 
 }  // namespace mirrorlake::engine

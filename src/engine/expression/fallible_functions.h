@@ -9,7 +9,7 @@ namespace mirrorlake::engine {
 /// all functions of text as able to fail, but for those known not to.
 void MarkFallibleFunctions(DatabaseInstance& database);
 
-/// As `Expression::CanThrow`, which also overlooks the cast that checks JSON.
+/// As `Expression::CanThrow`, which overlooks some casts of text, such as that to JSON.
 bool MayFail(const Expression& expression);
 
 }  // namespace mirrorlake::engine

@@ -81,8 +81,12 @@ bool DependsOnOrder(const string& aggregate) {
          !aggregate.starts_with(algebra::kStatePrefix);
 }
 
+bool Sorts(const vector<BoundOrderByNode>& keys) {
+  return !std::ranges::all_of(keys, [](const BoundOrderByNode& key) { return key.expression->IsFoldable(); });
+}
+
 bool DependsOnOrder(const BoundAggregateExpression& aggregate) {
-  return !aggregate.order_bys && DependsOnOrder(aggregate.function.name);
+  return (!aggregate.order_bys || !Sorts(aggregate.order_bys->orders)) && DependsOnOrder(aggregate.function.name);
 }
 
 Expr Comparison(ExpressionType comparison, const Expr& left, const Expr& right) {
@@ -161,6 +165,9 @@ Expr ExpressionLifter::LiftCall(const BoundFunctionExpression& call, const Scope
   } else if (call.bind_info && call.function.HasSerializationCallbacks() && !call.is_operator) {
     node.detail = StateOf(call);
   }
+  // Other functions that take names show them in their result's type.
+  for (idx_t i = 1; node.name == "struct_update" && i < call.children.size(); ++i)
+    node.detail += Digest::Of(call.children[i]->GetAlias()).Hex();
   return Make(call, std::move(node));
 }
 

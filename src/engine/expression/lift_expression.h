@@ -18,6 +18,8 @@ enum class Lifetime : uint8_t { kQuery, kAnchor };
 /// Whether an aggregate's value may depend on the order in which rows reach it.
 bool DependsOnOrder(const string& aggregate);
 bool DependsOnOrder(const BoundAggregateExpression& aggregate);
+/// False for an ORDER BY that is absent, or has only constants.
+bool Sorts(const vector<BoundOrderByNode>& keys);
 
 /// Turns DuckDB's bound expressions into the algebra's, folding constants. The results point into the originals and
 /// into this object, which must both outlive them.

@@ -19,6 +19,7 @@ class DuckEvaluator final : public algebra::Evaluator {
   Expr Fold(const Expr& expr) override;
   algebra::TypePtr SumType(const algebra::TypePtr& type) override;
   algebra::TypePtr TextType() override { return ToAlgebra(LogicalType::VARCHAR); }
+  bool IsGregorian() override { return SettingOf(context_, "Calendar").ToString() == "gregorian"; }
 
  private:
   ClientContext& context_;

@@ -46,6 +46,7 @@ algebra::TypePtr Convert(const LogicalType& type) {
                     .digits = width - scale,
                     .bytes = TypeIsConstantSize(physical) ? static_cast<int>(GetTypeIdSize(physical)) : 0,
                     .equal_means_same = !TypeVisitor::Contains(type, HasDistinctEquals),
+                    .is_collection = type.IsNested() && type.id() != Id::STRUCT,
                     .native = std::make_shared<LogicalType>(type)});
 }
 

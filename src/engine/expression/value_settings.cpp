@@ -9,12 +9,6 @@ std::span<const char* const> NamesOf(bool with_time_zone) {
   return std::span(kNames).first(kNames.size() - (with_time_zone ? 0 : 2));
 }
 
-Value SettingOf(ClientContext& context, const string& name) {
-  Value value;
-  context.TryGetCurrentSetting(name, value);
-  return value;
-}
-
 }  // namespace
 
 void AddValueSettings(const ValueSettings& settings, bool reads_time_zone, Digester& digester) {

@@ -92,7 +92,7 @@ string TableViews::Relation(const ScanTarget& target, const algebra::Exprs& colu
                             bool with_order) {
   const LakeTable& table = *target.table;
   const iceberg::Table& version = table.iceberg();
-  if (table.foreign() != nullptr || version.is_foreign() || target.delta)
+  if (table.source_rows() != nullptr || version.is_foreign() || target.delta)
     spark::Refuse(target.name + ", which is not one of the lake's own tables");
   std::vector<idx_t> positions;
   for (const algebra::Expr& column : columns) {

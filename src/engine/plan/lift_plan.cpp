@@ -72,7 +72,7 @@ bool HasCte(const LogicalOperator& op) {
 string NameOfUnidentified(const LogicalOperator& op) {
   const ScanTarget* target = TargetOf(op);
   if (target == nullptr) return op.GetName();
-  return target->table->foreign() != nullptr ? "a hidden column; for filename, pass filename = true" : "rowid";
+  return target->table->source_rows() != nullptr ? "a hidden column; for filename, pass filename = true" : "rowid";
 }
 
 /// Order-dependent aggregates and volatile functions make a source unstable, so they are not looked for here.
@@ -126,7 +126,7 @@ Block PlanLifter::LiftOperator(LogicalOperator& op) {
 
 Block PlanLifter::LiftTable(LogicalGet& get, const ScanTarget& target) {
   const vector<ColumnIndex>& columns = get.GetColumnIds();
-  if ((row_ids_ == RowIds::kMakeOpaque || target.table->foreign() != nullptr) &&
+  if ((row_ids_ == RowIds::kMakeOpaque || target.table->source_rows() != nullptr) &&
       std::ranges::any_of(columns, &ColumnIndex::IsVirtualColumn))
     return LiftOpaque(get);
   SourceHandle& handle = handles_.emplace_back(SourceHandle{.op = &get, .target = &target});
@@ -136,7 +136,7 @@ Block PlanLifter::LiftTable(LogicalGet& get, const ScanTarget& target) {
   Digest identity = target.reference == home_ ? Digest::Of(rows) : DigestOf(rows, target.reference);
   if (target.delta) identity = target.DeltaIdentity();
   Block block{.sources = {{identity, target.name, &handle}}};
-  block.sources[0].has_row_ids = target.table->foreign() == nullptr;
+  block.sources[0].has_row_ids = target.table->source_rows() == nullptr;
   block.sources[0].has_no_nulls = [&target](uint64_t key) {
     return !target.delta && target.table->HasNoNulls(static_cast<FieldId>(key));
   };

@@ -19,18 +19,50 @@ struct DeletedKeys final : ObjectCacheEntry {
   optional_idx GetEstimatedCacheMemory() const override { return bytes; }
 };
 
+/// Likewise, the positions that a shared delete file lists, by data file.
+struct SharedPositions final : ObjectCacheEntry {
+  std::map<string, iceberg::Positions, std::less<>> by_file;
+  idx_t bytes = sizeof(*this);
+
+  static string ObjectType() { return "mirrorlake_shared_positions"; }
+  string GetObjectType() override { return ObjectType(); }
+  optional_idx GetEstimatedCacheMemory() const override { return bytes; }
+};
+
+shared_ptr<SharedPositions> ReadShared(ClientContext& context, const LakeTable& table,
+                                       const iceberg::DataFile& deletes) {
+  const string name = "@" + deletes.path;
+  if (auto known = ObjectCache::GetObjectCache(context).Get<SharedPositions>(name)) return known;
+  auto shared = make_shared_ptr<SharedPositions>();
+  auto last = shared->by_file.end();
+  ForEachChunk(context, *table.DeleteFileTable(), deletes, 0, Caching::kAll, [&](DataChunk& chunk) {
+    chunk.Flatten();
+    for (idx_t row = 0; row < chunk.size(); ++row) {
+      const string_t& path = FlatVector::GetData<string_t>(chunk.data[0])[row];
+      if (last == shared->by_file.end() || path != string_t(last->first)) {
+        last = shared->by_file.try_emplace(path.GetString()).first;
+        shared->bytes += path.GetSize();
+      }
+      last->second.push_back(FlatVector::GetData<int64_t>(chunk.data[1])[row]);
+    }
+    shared->bytes += chunk.size() * sizeof(int64_t);
+  });
+  BlockReader(context, table).Offer(name, shared);
+  return shared;
+}
+
 iceberg::Positions Listed(ClientContext& context, const LakeTable& table, const iceberg::DataFile& data,
                           const iceberg::DataFile& deletes) {
   iceberg::Positions positions;
-  const bool is_shared = deletes.IsSharedDeletes();
-  ForEachChunk(context, *table.DeleteFileTable(), deletes, is_shared ? 0 : 1, Caching::kAll, [&](DataChunk& chunk) {
-    chunk.Flatten();
-    const int64_t* listed = FlatVector::GetData<int64_t>(chunk.data.back());
-    for (idx_t row = 0; row < chunk.size(); ++row) {
-      if (!is_shared || FlatVector::GetData<string_t>(chunk.data[0])[row] == string_t(data.path))
-        positions.push_back(listed[row]);
-    }
-  });
+  if (deletes.IsSharedDeletes()) {
+    const shared_ptr<SharedPositions> shared = ReadShared(context, table, deletes);
+    if (const auto own = shared->by_file.find(data.path); own != shared->by_file.end()) positions = own->second;
+  } else {
+    ForEachChunk(context, *table.DeleteFileTable(), deletes, 1, Caching::kAll, [&](DataChunk& chunk) {
+      chunk.Flatten();
+      positions.append_range(std::span(FlatVector::GetData<int64_t>(chunk.data[0]), chunk.size()));
+    });
+  }
   if (!std::ranges::is_sorted(positions))
     throw IOException("Cannot read %s: its positions are out of order", table.iceberg().Locate(deletes.path).string());
   return positions;

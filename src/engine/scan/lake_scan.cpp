@@ -25,7 +25,7 @@ class SharedScan final : public GlobalTableFunctionState {
         columns(input.column_ids),
         parts(input.column_indexes),
         outputs(input.projection_ids) {
-    if (target.table->foreign() != nullptr) throw NotImplementedException("%s cannot be read here", target.name);
+    if (target.table->source_rows() != nullptr) throw NotImplementedException("%s cannot be read here", target.name);
     for (idx_t i = 0; input.projection_ids.empty() && i < columns.size(); ++i) outputs.push_back(i);
     if (input.filters) {
       for (const auto& [position, filter] : input.filters->filters) {
@@ -312,7 +312,7 @@ bool ScanTarget::Equals(const FunctionData& other) const {
 }
 
 virtual_column_map_t VirtualColumnsOf(const LakeTable& table) {
-  if (table.foreign() != nullptr) return table.foreign()->VirtualColumns();
+  if (table.source_rows() != nullptr) return table.source_rows()->VirtualColumns();
   return {{COLUMN_IDENTIFIER_ROW_ID, TableColumn("rowid", LogicalType::ROW_TYPE)},
           {COLUMN_IDENTIFIER_EMPTY, TableColumn("", LogicalType::BOOLEAN)}};
 }

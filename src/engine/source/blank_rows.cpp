@@ -5,8 +5,7 @@
 namespace mirrorlake::engine {
 
 bool MayHaveBlankRows(ClientContext& context, const FileSet& set, const string& path, const CsvDialect& dialect) {
-  if (IsRemote(path) || dialect.is_ragged ||
-      !set.OptionsAmong({"nullstr", "encoding", "comment", "compression"}).empty())
+  if (IsRemote(path) || dialect.is_ragged || !set.OptionsAmong({"encoding", "comment", "compression"}).empty())
     return true;
   const unique_ptr<FileHandle> file = OpenText(context, path);
   if (!file->CanSeek()) return true;

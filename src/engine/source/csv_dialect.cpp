@@ -12,13 +12,31 @@ constexpr std::size_t kLongestLine = 16'384;
 struct Sniffed {
   ReaderOptions options;
   std::vector<string> names;
+  std::vector<bool> is_unnamed;  ///< For each column, whether its name is one that DuckDB made up.
   bool is_all_text = true;
 
   int64_t Skip() const { return options.at("skip").GetValue<int64_t>(); }
   string Text(const char* option) const { return options.at(option).ToString(); }
   bool HasHeader() const { return options.at("header").GetValue<bool>(); }
-  int64_t Blanks() const { return std::ranges::count_if(names, IsMadeUpName); }
+  int64_t Blanks() const { return std::ranges::count(is_unnamed, true); }
 };
+
+/// DuckDB calls them column0 and so on, but so may a header.
+std::vector<bool> UnnamedColumns(Prober& prober, const string& path, const Sniffed& sniffed) {
+  std::vector<bool> is_unnamed;
+  for (const string& name : sniffed.names)
+    is_unnamed.push_back(name.starts_with("column") && name.find_first_not_of("0123456789", 6) == string::npos);
+  if (!sniffed.HasHeader() || !std::ranges::contains(is_unnamed, true)) return is_unnamed;
+  ReaderOptions options = sniffed.options;
+  options["header"] = Value::BOOLEAN(false);
+  const auto as_text = [](const string& name) { return Literal(name) + ": 'VARCHAR'"; };
+  const auto header = prober.Query(
+      std::format("FROM read_csv({}, auto_detect := false, ignore_errors := true, columns := {{{}}}{}{}) LIMIT 1",
+                  Literal(GlobFor(path)), Join(sniffed.names, ", ", as_text), ToSql(options), kRaggedOptions));
+  for (idx_t i = 0; i < is_unnamed.size() && header->RowCount() > 0; ++i)
+    is_unnamed[i] = is_unnamed[i] && !header->GetValue(i, 0).ToString().contains(sniffed.names[i]);
+  return is_unnamed;
+}
 
 Sniffed Sniff(Prober& prober, const string& path, ReaderOptions options, bool is_ragged) {
   options.try_emplace("comment", "");
@@ -38,11 +56,12 @@ Sniffed Sniff(Prober& prober, const string& path, ReaderOptions options, bool is
     sniffed.names.push_back(StructValue::GetChildren(column)[0].ToString());
     sniffed.is_all_text &= StructValue::GetChildren(column)[1] == Value("VARCHAR");
   }
+  sniffed.is_unnamed = UnnamedColumns(prober, path, sniffed);
   return sniffed;
 }
 
 string DelimiterOf(const ReaderOptions& options) {
-  return options.at(options.contains("sep") ? "sep" : "delim").ToString();
+  return StringUtil::Replace(options.at(options.contains("sep") ? "sep" : "delim").ToString(), "\\t", "\t");
 }
 
 std::size_t Count(const string& line, const string& part) {
@@ -61,7 +80,7 @@ bool IsForced(const Sniffed& sniffed, const ReaderOptions& given, const string& 
 
 /// A title that was saved from a sheet has blank cells, and the header below it makes each column text.
 Sniffed PastTitles(Prober& prober, const string& path, const Sniffed& sniffed, bool is_ragged) {
-  if (!sniffed.is_all_text || !IsMadeUpName(sniffed.names.back()) || 2 * sniffed.Blanks() < std::ssize(sniffed.names))
+  if (!sniffed.is_all_text || !sniffed.is_unnamed.back() || 2 * sniffed.Blanks() < std::ssize(sniffed.names))
     return sniffed;
   std::optional<Sniffed> found;
   ReaderOptions options = sniffed.options;
@@ -95,10 +114,6 @@ bool HasCommasOnlyInNumbers(const string& line) {
 }
 
 }  // namespace
-
-bool IsMadeUpName(const string& name) {
-  return name.starts_with("column") && name.size() > 6 && name.find_first_not_of("0123456789", 6) == string::npos;
-}
 
 unique_ptr<FileHandle> OpenText(ClientContext& context, const string& path) {
   return duckdb::FileSystem::GetFileSystem(context).OpenFile(
@@ -148,9 +163,9 @@ CsvDialect SniffCsv(Prober& prober, const FileSet& set, const string& path, cons
   try {
     sniffed = Sniff(prober, path, given, /*is_ragged=*/false);
   } catch (const InvalidInputException&) {
-    if (!MayBeRagged(set)) throw;
+    if (!CanCheckFields(set)) throw;
   }
-  const bool is_ragged = !sniffed || (IsForced(*sniffed, given, first_line) && MayBeRagged(set));
+  const bool is_ragged = !sniffed || (IsForced(*sniffed, given, first_line) && CanCheckFields(set));
   if (is_ragged) sniffed = Sniff(prober, path, given, is_ragged);
   if (const std::size_t at = first_line.find_first_of(",;\t");
       is_ragged && sniffed->names.size() == 1 && at != string::npos && IsForced(*sniffed, given, first_line)) {
@@ -160,9 +175,11 @@ CsvDialect SniffCsv(Prober& prober, const FileSet& set, const string& path, cons
   if (!given.contains("skip") && (sniffed->HasHeader() || (is_ragged && !given.contains("header"))))
     sniffed = PastTitles(prober, path, *sniffed, is_ragged);
   std::vector<string>& names = sniffed->names;
-  while (is_ragged && sniffed->HasHeader() && names.size() > 1 && IsMadeUpName(names.back())) names.pop_back();
+  while (is_ragged && sniffed->HasHeader() && names.size() > 1 && sniffed->is_unnamed[names.size() - 1])
+    names.pop_back();
   starts_with_header = sniffed->HasHeader() && sniffed->Skip() == 0 && !first_line.empty() && !is_ragged;
   const string delimiter = DelimiterOf(sniffed->options);
+  sniffed->options.erase("nullstr");  // See `CellOf`.
   return {.options = ToSql(sniffed->options),
           .names = names,
           .delimiter = delimiter,
@@ -170,9 +187,18 @@ CsvDialect SniffCsv(Prober& prober, const FileSet& set, const string& path, cons
           .escape = sniffed->Text("escape"),
           .skip = sniffed->Skip(),
           .has_header = sniffed->HasHeader(),
+          .ends_unnamed = sniffed->HasHeader() && sniffed->is_unnamed[names.size() - 1],
           .is_ragged = is_ragged,
           .has_spaced_fields =
               starts_with_header && names.size() > 1 && Count(first_line, delimiter + " ") + 1 == names.size()};
+}
+
+string CellOf(const FileSet& set, const string& column) {
+  if (!set.options.contains("nullstr")) return QuoteName(column);
+  const Value& given = set.options.at("nullstr");
+  const vector<Value> marks = given.type().IsNested() ? ListValue::GetChildren(given) : vector<Value>{given};
+  return std::format("CASE WHEN NOT list_contains([{1}], coalesce({0}, '')) THEN coalesce({0}, '') END",
+                     QuoteName(column), Join(marks, ", ", [](const Value& mark) { return Literal(mark.ToString()); }));
 }
 
 }  // namespace mirrorlake::engine

@@ -17,6 +17,7 @@ struct CsvDialect {
   string escape;
   int64_t skip = 0;
   bool has_header = true;
+  bool ends_unnamed = false;  ///< The header's last field is blank.
   /// Its lines differ in their ends or their number of fields. The reader is then lenient; see `CheckFields`.
   bool is_ragged = false;
   bool has_spaced_fields = false;
@@ -39,7 +40,8 @@ string LastRowOf(ClientContext& context, const string& path, const CsvDialect& d
 CsvDialect SniffCsv(Prober& prober, const FileSet& set, const string& path, const string& first_line,
                     bool& starts_with_header);
 
-/// Whether it is what DuckDB calls a column that the header leaves without a name.
-bool IsMadeUpName(const string& name);
+/// A field of the reader's with `nullstr` applied. The reader must not do that, or a row of such marks would seem
+/// blank.
+string CellOf(const FileSet& set, const string& column);
 
 }  // namespace mirrorlake::engine

@@ -70,7 +70,7 @@ DatabaseColumn SqliteColumn(const string& name, const string& declared) {
   if (has("bool")) return {LogicalType::BOOLEAN, text, false, "''"};
   if (has("datetime", "timestamp")) return {LogicalType::TIMESTAMP, text, false, "''"};
   // DuckDB's cast would drop a time of day.
-  const string day = std::format("iif({0} GLOB '*:*' AND time({0}) <> '00:00:00', 'the time ' || {0}, {0})", text);
+  const string day = std::format("iif({0} GLOB '*:*' AND time({0}) IS NOT '00:00:00', 'the time ' || {0}, {0})", text);
   if (has("date")) return {LogicalType::DATE, day, false, "''"};
   return {LogicalType::VARCHAR, text, false, "''"};
 }

@@ -35,7 +35,7 @@ Digest DigestOfColumns(const Description& description) {
   return digester.Finish();
 }
 
-class DatabaseTable final : public ForeignTable {
+class DatabaseTable final : public SourceRows {
  public:
   DatabaseTable(catalog::Notes& notes, catalog::TableName name, DatabaseTarget target, Digest columns)
       : notes_(notes), name_(std::move(name)), target_(std::move(target)), columns_(columns) {}
@@ -81,9 +81,9 @@ TablePtr OpenDatabaseTable(ClientContext& context, catalog::Notes& notes, const 
   target.table = {description[0][kSchema], description[0][kTable]};
   target.estimated_rows = std::max<int64_t>(std::stoll(description[0][kRows]), 1);
   const Digest columns = DigestOfColumns(description);
-  ForeignOutline outline{.identity = DigestOf(SubjectOf(source, name), columns).Hex(),
-                         .version = std::string(catalog::kUnversionedMark.substr(1)) + NewUuid(),
-                         .estimated_rows = target.estimated_rows};
+  SourceOutline outline{.identity = DigestOf(SubjectOf(source, name), columns).Hex(),
+                        .version = std::string(catalog::kUnversionedMark.substr(1)) + NewUuid(),
+                        .estimated_rows = target.estimated_rows};
   for (const auto& row : description) {
     outline.names.push_back(row[kColumn]);
     outline.types.push_back(

@@ -3,7 +3,7 @@
 #include "catalog/content.h"
 #include "catalog/notes.h"
 #include "catalog/source.h"
-#include "engine/table/foreign_table.h"
+#include "engine/table/source_rows.h"
 
 namespace mirrorlake::engine {
 

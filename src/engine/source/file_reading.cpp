@@ -23,7 +23,8 @@ Candidates CandidatesFor(const SurveyedColumn& column, const FileSet& set, const
     if (!is_allowed || ((column.fits >> i) & 1U) == 0) continue;
     if (std::ranges::count(found, each.convention(), &Spelling::convention) == 0) found.push_back(&each);
     const bool is_sure = each.convention() == Convention::kNone || (each.is_plain() && dialect.delimiter == ",") ||
-                         (is_time && set.options.contains("dateformat"));
+                         (is_time && set.options.contains("dateformat")) ||
+                         each.name() == TimestampsLike(set.Option("timestampformat"));
     if (is_sure && found.size() == 1) break;
   }
   // Two conventions that both find whole numbers find the same.
@@ -41,6 +42,10 @@ Candidates CandidatesFor(const SurveyedColumn& column, const FileSet& set, const
   throw InvalidInputException(
       "Column %s of %s is ambiguous: values such as %s can be read in more than one way. Pass %s", column.name, file,
       column.example, Join(candidates, " or ", option));
+}
+
+string ReadAsSql(const string& text, const string& spelling, const string& column) {
+  return std::format("read_as({}, {}, {})", text, Literal(spelling), Literal(column));
 }
 
 string JsonTypeOf(const SurveyedColumn& column, const LogicalType& in_table) {
@@ -116,13 +121,16 @@ class Planner {
       // In a row that the sample lacks, the reader would round a fraction, drop a time of day, or fail on spaces.
       const bool is_direct = spelling != nullptr && spelling->is_plain() && spelling->type() == type &&
                              !column.is_padded && !group.dialect.is_ragged && !is_from_path &&
+                             !set_.options.contains("nullstr") &&
                              (!group.is_sampled || (type.id() == LogicalTypeId::DOUBLE && !drops_blanks));
       const bool is_json_value = !set_.IsCsv() && spelling == nullptr && type != LogicalType::VARCHAR;
       types.push_back(is_direct ? type.ToString() : "VARCHAR");
       if (is_json_value) types.back() = JsonTypeOf(column, type);
       if (choice.name.empty()) continue;
-      string value = ValueOf(group, column, is_direct ? nullptr : spelling,
-                             /*may_be_empty=*/type.id() == LogicalTypeId::VARCHAR || types.back() != "VARCHAR");
+      const string cell = is_from_path ? QuoteName(column.name) : CellOf(set_, column.name);
+      const bool is_cast = type.id() != LogicalTypeId::VARCHAR && types.back() == "VARCHAR";
+      string value = ValueOf(group, column, cell, is_direct ? nullptr : spelling, /*may_be_empty=*/!is_cast);
+      if (is_cast && spelling == nullptr) value = ValueByValue(value, column.name, type);
       // A folder's name need not spell a day as the files do.
       if (is_from_path && spelling != nullptr && type.IsTemporal())
         value = std::format("coalesce(try({}), {})", value, QuoteName(column.name));
@@ -147,8 +155,8 @@ class Planner {
     if (!set_.target.empty() && !group.dialect.has_header)
       return position < set_.target.size() ? set_.target[position].first : "";
     if (!set_.target.empty()) return given_.contains(column.name) ? column.name : "";
-    const bool is_trailing_delimiter = group.dialect.has_header && position + 1 == group.columns.size() &&
-                                       IsMadeUpName(column.name) && column.example.empty() && !group.is_sampled;
+    const bool is_trailing_delimiter = group.dialect.ends_unnamed && position + 1 == group.columns.size() &&
+                                       column.example.empty() && !group.is_sampled;
     return is_trailing_delimiter ? "" : column.name;
   }
 
@@ -172,14 +180,29 @@ class Planner {
     return found_.contains(name) ? found_.at(name) : LogicalType::VARCHAR;
   }
 
-  string ValueOf(const FileGroup& group, const SurveyedColumn& column, const Spelling* spelling,
+  string ValueOf(const FileGroup& group, const SurveyedColumn& column, const string& cell, const Spelling* spelling,
                  bool may_be_empty) const {
-    const string name = QuoteName(column.name);
-    if (spelling != nullptr)
-      return std::format("read_as({}, {}, {})", name, Literal(spelling->name()), Literal(column.name));
+    if (spelling != nullptr) return ReadAsSql(cell, spelling->name(), column.name);
     const bool trims = group.dialect.has_spaced_fields || set_.Option("trim_space") == "true";
-    if (trims && column.is_padded) return std::format("nullif(trim({}), '')", name);
-    return may_be_empty ? name : std::format("nullif({}, '')", name);
+    if (trims && column.is_padded) return std::format("nullif(trim({}), '')", cell);
+    return may_be_empty ? cell : std::format("nullif({}, '')", cell);
+  }
+
+  /// For a column of a given type whose values share no spelling. The options count for those that fit them, and the
+  /// others are left to DuckDB's cast, unless that would take a day for the year.
+  string ValueByValue(const string& text, const string& column, const LogicalType& type) const {
+    const bool has_day = type.IsTemporal() && type.id() != LogicalTypeId::TIME && type.id() != LogicalTypeId::TIME_TZ;
+    std::vector<string> ways;
+    const auto add = [&](const string& spelling) { ways.push_back("try(" + ReadAsSql(text, spelling, column) + ")"); };
+    if (type.IsNumeric() && set_.Option("decimal_separator") == ",") add(kWithDecimalComma);
+    for (const char* option : {"timestampformat", "dateformat"}) {
+      if (has_day && set_.options.contains(option)) add(TimestampsLike(set_.Option(option)));
+    }
+    const string refusal =
+        std::format("error({} || {})", Literal("Column " + column + " has dates of several formats, such as "), text);
+    ways.push_back(has_day ? std::format(R"(if(regexp_matches({0}, '^\s*\d{{1,3}}\D'), {1}, {0}))", text, refusal)
+                           : text);
+    return ways.size() == 1 ? ways[0] : std::format("coalesce({})", Join(ways, ", "));
   }
 
   ClientContext& context_;

@@ -55,12 +55,15 @@ string FileSet::Subject() const {
   return "files " + digester.Finish().Hex();
 }
 
+std::string_view WithoutCompression(std::string_view name) {
+  return name.ends_with(".gz") || name.ends_with(".zst") ? name.substr(0, name.rfind('.')) : name;
+}
+
 string ReaderFor(const string& path) {
   static const std::map<std::string_view, const char*> kReaders = {
       {"csv", "read_csv"},    {"tsv", "read_csv"},     {"json", "read_json"},
       {"jsonl", "read_json"}, {"ndjson", "read_json"}, {"parquet", "read_parquet"}};
-  std::string_view name = path;
-  if (name.ends_with(".gz") || name.ends_with(".zst")) name = name.substr(0, name.rfind('.'));
+  const std::string_view name = WithoutCompression(path);
   const auto found = kReaders.find(Lowercase(name.substr(name.rfind('.') + 1)));
   return found != kReaders.end() ? found->second : "";
 }

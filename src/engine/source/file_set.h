@@ -29,6 +29,7 @@ struct FileSet {
   string Subject() const;
 };
 
+std::string_view WithoutCompression(std::string_view name);
 /// The reader for a file's extension, whatever compression follows that. Empty if there is none.
 string ReaderFor(const string& path);
 

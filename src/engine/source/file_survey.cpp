@@ -94,6 +94,14 @@ class RowSurveyor {
   bool ends_with_total_ = false;
 };
 
+/// DuckDB may have found a date in there by a format of its own. Then the cast fails, or takes a day for the year.
+string TrialOfNested(const SurveyedColumn& column) {
+  if (!column.type.contains(" DATE") && !column.type.contains("TIMESTAMP") && !column.type.starts_with("DATE"))
+    return "NULL::VARCHAR";
+  return std::format(R"(if(regexp_matches({0}::VARCHAR, '\b00\d\d-\d\d-'), error('Not ISO'), {0}::VARCHAR))",
+                     QuoteName(column.name));
+}
+
 void SurveyRows(Prober& prober, const FileSet& set, const Listing& files, int64_t& bytes_read, FileGroup& group) {
   Listing whole;
   Listing rest;
@@ -105,10 +113,7 @@ void SurveyRows(Prober& prober, const FileSet& set, const Listing& files, int64_
   std::vector<string> cells;
   for (const SurveyedColumn& column : group.columns) {
     types.push_back(column.IsText() ? "VARCHAR" : column.type);
-    // DuckDB may have found a date in there by a format of its own, which reading it tells.
-    const bool has_time = column.type.find(" DATE") != string::npos || column.type.find("TIMESTAMP") != string::npos ||
-                          column.type.starts_with("DATE");
-    cells.push_back(column.IsText() || has_time ? QuoteName(column.name) + "::VARCHAR" : "NULL::VARCHAR");
+    cells.push_back(column.IsText() ? CellOf(set, column.name) + "::VARCHAR" : TrialOfNested(column));
   }
   const auto look = [&](const Listing& some, const string& limit) {
     RowSurveyor surveyor(set, group);
@@ -133,11 +138,21 @@ void SurveyRows(Prober& prober, const FileSet& set, const Listing& files, int64_
   for (const ListedFile& file : files) group.files.push_back(file.stamp);
 }
 
-/// Each once, and none that is empty.
-Listing Unknown(const Listing& listing, std::unordered_set<uint64_t> known) {
+bool IsBlank(ClientContext& context, const ListedFile& file) {
+  constexpr int64_t kLargestBlank = 128;
+  constexpr std::size_t kLookedAt = 4096;
+  if (file.bytes == 0 || file.bytes > kLargestBlank) return file.bytes == 0;
+  const string text = HeadOf(context, file.path, kLookedAt);
+  const std::size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  return text.size() < kLookedAt && Trimmed(std::string_view(text).substr(start)).empty();
+}
+
+/// Each once, and none that is blank.
+Listing Unknown(ClientContext& context, const Listing& listing, std::unordered_set<uint64_t> known) {
   Listing unknown;
-  std::ranges::copy_if(listing, std::back_inserter(unknown),
-                       [&](const ListedFile& file) { return file.bytes > 0 && known.insert(file.stamp).second; });
+  std::ranges::copy_if(listing, std::back_inserter(unknown), [&](const ListedFile& file) {
+    return known.insert(file.stamp).second && !IsBlank(context, file);
+  });
   return unknown;
 }
 
@@ -174,8 +189,8 @@ std::optional<FileGroup> DetectJson(Prober& prober, const FileSet& set, const Li
 }  // namespace
 
 // NOLINTBEGIN(misc-use-anonymous-namespace): argument-dependent look-up must find these.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CsvDialect, options, names, delimiter, quote, escape, skip, has_header, is_ragged,
-                                   has_spaced_fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CsvDialect, options, names, delimiter, quote, escape, skip, has_header, ends_unnamed,
+                                   is_ragged, has_spaced_fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SurveyedColumn, name, type, fits, example, is_padded)
 // NOLINTEND(misc-use-anonymous-namespace)
 
@@ -287,7 +302,7 @@ std::map<std::size_t, Listing> FileSurvey::SortJson(Prober& prober, const FileSe
       std::ranges::all_of(group->columns, is_known))
     return {{0, files}};
   groups.clear();
-  return SortJson(prober, set, Unknown(all, {}), all);
+  return SortJson(prober, set, Unknown(prober.context(), all, {}), all);
 }
 
 bool FileSurvey::Update(Prober& prober, const FileSet& set, const Listing& listing) {
@@ -300,7 +315,7 @@ bool FileSurvey::Update(Prober& prober, const FileSet& set, const Listing& listi
     groups.clear();
     known.clear();
   }
-  const Listing added = Unknown(listing, std::move(known));
+  const Listing added = Unknown(prober.context(), listing, std::move(known));
   if (added.empty()) return true;
   const std::map<std::size_t, Listing> sorted =
       set.IsCsv() ? SortCsv(prober, set, added) : SortJson(prober, set, added, listing);
@@ -314,7 +329,7 @@ bool FileSurvey::Update(Prober& prober, const FileSet& set, const Listing& listi
       const ExceptionType type = ErrorData(failure).Type();
       if (type != ExceptionType::INVALID_INPUT && type != ExceptionType::CONVERSION) throw;
       if (!set.IsCsv()) return false;
-      if (groups[position].dialect.is_ragged || !MayBeRagged(set)) throw;
+      if (groups[position].dialect.is_ragged || !CanCheckFields(set)) throw;
       CsvDialect ragged = groups[position].dialect;
       ragged.is_ragged = true;
       SurveyRows(prober, set, files, bytes_read, groups[GroupLike(GroupOf(ragged))]);

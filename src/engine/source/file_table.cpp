@@ -38,16 +38,16 @@ int64_t EstimatedRows(const FileReading& reading) {
   return 1 + (bytes / kBytesPerRow);
 }
 
-class FileTable final : public ForeignTable {
+class FileTable final : public SourceRows {
  public:
-  FileTable(FileSet set, ForeignOutline outline, std::vector<FileReading> readings, bool is_divisible)
+  FileTable(FileSet set, SourceOutline outline, std::vector<FileReading> readings, bool is_divisible)
       : set_(std::move(set)),
         outline_(std::move(outline)),
         readings_(std::move(readings)),
         is_divisible_(is_divisible) {}
 
   static TablePtr StandInFor(FileTable files) {
-    ForeignOutline outline = files.outline_;
+    SourceOutline outline = files.outline_;
     outline.version = Digest::Of(files.Mark()).Hex();
     for (const FileReading& reading : files.readings_) outline.estimated_rows += EstimatedRows(reading);
     return LakeTable::StandIn(outline, std::make_shared<const FileTable>(std::move(files)));
@@ -137,7 +137,7 @@ class FileTable final : public ForeignTable {
   }
 
   FileSet set_;
-  ForeignOutline outline_;
+  SourceOutline outline_;
   std::vector<FileReading> readings_;
   bool is_divisible_;  ///< Some of its files can be read without the rest.
 };
@@ -245,13 +245,14 @@ Digest DigestOfListing(const Listing& listing) {
 
 TablePtr OpenFiles(ClientContext& context, catalog::Notes& notes, const FileSet& set, const Listing& listing) {
   const string subject = set.Subject();
-  const std::optional<string> known = notes.Find(subject);
+  const string title = "survey of " + subject;
+  const std::optional<string> known = notes.Find(title);
   Note note = known ? nlohmann::json::parse(*known).get<Note>() : Note();
   if (const string now = DigestOfListing(listing).Hex(); std::exchange(note.listing, now) != now) {
     Renew(context, set, listing, note);
-    notes.Put(subject, nlohmann::json(note).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    notes.Put(title, nlohmann::json(note).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
   }
-  ForeignOutline outline;
+  SourceOutline outline;
   Digester identity;
   identity.Add(subject);
   for (const auto& [name, type] : note.columns) {

@@ -3,7 +3,7 @@
 #include "base/digest.h"
 #include "catalog/notes.h"
 #include "engine/source/file_set.h"
-#include "engine/table/foreign_table.h"
+#include "engine/table/source_rows.h"
 
 namespace mirrorlake::engine {
 

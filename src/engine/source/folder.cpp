@@ -33,9 +33,9 @@ bool IsHidden(std::string_view below_root) {
       });
 }
 
-string WithoutExtension(string name) {
-  if (name.ends_with(".gz") || name.ends_with(".zst")) name.erase(name.rfind('.'));
-  return name.substr(0, name.rfind('.'));
+string WithoutExtension(const string& file) {
+  const std::string_view name = WithoutCompression(file);
+  return string(name.substr(0, name.rfind('.')));
 }
 
 string IgnoringCase(const string& pattern) {

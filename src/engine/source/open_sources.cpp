@@ -1,5 +1,7 @@
 #include "engine/source/open_sources.h"
 
+#include <regex>
+
 #include "base/text.h"
 #include "catalog/iceberg_rest.h"
 #include "catalog/sources.h"
@@ -17,6 +19,12 @@ using catalog::SourceType;
 constexpr std::size_t kTablesRemembered = 256;
 
 /// The metadata file that a path names, or else the one with the highest number in that table's folder.
+/// Negative for a file that a failed commit has left under a bare UUID.
+int64_t VersionOfMetadata(const string& name) {
+  static const std::regex kUuid(R"(^\w{8}(-\w{4}){3}-\w{12}\.)");
+  return std::regex_search(name, kUuid) ? -1 : std::strtoll(&name[name.starts_with('v') ? 1 : 0], nullptr, 10);
+}
+
 ListedFile MetadataAt(ClientContext& context, const catalog::Source& source) {
   string path = GlobFor(source.Option("path"));
   StringUtil::RTrim(path, "/");
@@ -25,9 +33,7 @@ ListedFile MetadataAt(ClientContext& context, const catalog::Source& source) {
       context, source, {path.ends_with(".json") || path.ends_with(".gz") ? path : path + "/metadata/*.metadata.json*"});
   std::multimap<int64_t, const ListedFile*, std::greater<>> by_number;
   for (const ListedFile& file : files) {
-    const string name = Path(file.path).filename();
-    if (!name.ends_with(".crc"))
-      by_number.emplace(std::strtoll(&name[name.starts_with('v') ? 1 : 0], nullptr, 10), &file);
+    if (!file.path.ends_with(".crc")) by_number.emplace(VersionOfMetadata(Path(file.path).filename()), &file);
   }
   if (by_number.empty())
     throw IOException("Source %s cannot be read: there is no Iceberg table at %s", source.name, source.Option("path"));

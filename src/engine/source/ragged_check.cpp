@@ -84,7 +84,7 @@ class FieldChecker {
 
 }  // namespace
 
-bool MayBeRagged(const FileSet& set) {
+bool CanCheckFields(const FileSet& set) {
   return set.Option("comment").empty() && set.Option("encoding").find("16") == string::npos;
 }
 

@@ -5,7 +5,7 @@
 namespace mirrorlake::engine {
 
 /// Whether `CheckFields` understands files that are read with these options.
-bool MayBeRagged(const FileSet& set);
+bool CanCheckFields(const FileSet& set);
 
 /// DuckDB's lenient reader loses text at a stray quote, drops extra fields and pads missing ones. This refuses a file
 /// in which it would. Blank rows and blank extra fields pass. Without names, only the quotes are checked.

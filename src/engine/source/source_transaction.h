@@ -3,7 +3,7 @@
 #include <duckdb/main/client_context_state.hpp>
 
 #include "engine/source/database.h"
-#include "engine/table/foreign_table.h"
+#include "engine/table/source_rows.h"
 
 namespace mirrorlake::engine {
 

@@ -172,18 +172,19 @@ std::vector<Spelling> SpellingsFor(const string& date_format, const string& time
   const auto add = [&](std::initializer_list<string> names) {
     for (const string& name : names) spellings.emplace_back(name);
   };
-  const auto add_format = [&](const string& format) { add({"DATE like " + format, "TIMESTAMP like " + format}); };
-  if (!date_format.empty()) add_format(date_format);
-  if (!timestamp_format.empty()) add({"TIMESTAMP like " + timestamp_format});
+  if (!date_format.empty()) add({"DATE like " + date_format});
+  for (const string& format : {timestamp_format, date_format}) {
+    if (!format.empty()) add({TimestampsLike(format)});
+  }
   add({"BOOLEAN", "BIGINT"});
   if (decimal_separator != ",") add({"DOUBLE", "BIGINT like 1,234", "DOUBLE like 1,234.5"});
-  if (decimal_separator != ".") add({"BIGINT like 1.234", "DOUBLE like 1.234,5"});
+  if (decimal_separator != ".") add({"BIGINT like 1.234", kWithDecimalComma});
   add({"DATE", "TIMESTAMP", "TIMESTAMPTZ", "TIME"});
   if (!date_format.empty()) return spellings;
   for (const char* format :
        {"%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%m-%y",
         "%m-%d-%y", "%y-%m-%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"})
-    add_format(format);
+    add({string("DATE like ") + format, TimestampsLike(format)});
   return spellings;
 }
 

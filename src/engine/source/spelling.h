@@ -34,6 +34,9 @@ class Spelling {
   std::vector<StrpTimeFormat> formats_;
 };
 
+inline constexpr const char* kWithDecimalComma = "DOUBLE like 1.234,5";
+inline string TimestampsLike(const string& format) { return "TIMESTAMP like " + format; }
+
 /// Those to try on a file's columns, the preferred first. There are at most 64. Each option may be empty.
 std::vector<Spelling> SpellingsFor(const string& date_format, const string& timestamp_format,
                                    const string& decimal_separator);

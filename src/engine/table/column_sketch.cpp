@@ -41,7 +41,7 @@ void ColumnSketch::Add(Vector& values, idx_t count) {
   UnifiedVectorFormat format;
   values.ToUnifiedFormat(count, format);
   for (idx_t row = 0; row < count; ++row) {
-    // Few hashes raise a register, and this test is several times as quick as an insert.
+    // Few hashes raise a register, and this test is quicker than an insert.
     const hash_t hash = FlatVector::GetData<hash_t>(hashes)[row];
     if (std::countr_zero(hash >> HyperLogLog::P) < distinct_.GetRegister(hash % HyperLogLog::M)) continue;
     if (format.validity.RowIsValid(format.sel->get_index(row))) distinct_.InsertElement(hash);

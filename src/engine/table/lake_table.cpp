@@ -130,7 +130,7 @@ TablePtr LakeTable::With(const RowChanges& changes, StagedFiles& staged) const {
   return std::make_shared<LakeTable>(table_->Next(staged, std::move(next), changes.files));
 }
 
-TablePtr LakeTable::StandIn(const ForeignOutline& outline, std::shared_ptr<const ForeignTable> foreign) {
+TablePtr LakeTable::StandIn(const SourceOutline& outline, std::shared_ptr<const SourceRows> source_rows) {
   const iceberg::Snapshot snapshot{.id = iceberg::SnapshotId{1},
                                    .summary = {{"total-records", std::to_string(outline.estimated_rows)},
                                                {"total-position-deletes", "0"},
@@ -140,7 +140,7 @@ TablePtr LakeTable::StandIn(const ForeignOutline& outline, std::shared_ptr<const
   iceberg::AssignFieldIds(metadata.schema.columns);
   auto table =
       std::make_shared<LakeTable>(std::make_shared<iceberg::Table>(LocalFileSystem(), Path(), std::move(metadata)));
-  table->foreign_ = std::move(foreign);
+  table->source_rows_ = std::move(source_rows);
   table->types_ = outline.types;
   return table;
 }
@@ -232,7 +232,7 @@ BaseStatistics LakeTable::GatherStatistics(idx_t column) const {
 }
 
 unique_ptr<BaseStatistics> LakeTable::Statistics(idx_t column) const {
-  if (column >= types_.size() || types_[column].IsNested() || foreign_) return nullptr;
+  if (column >= types_.size() || types_[column].IsNested() || source_rows_) return nullptr;
   const std::scoped_lock lock(mutex_);
   if (!statistics_[column]) statistics_[column] = WithDuckErrors([&] { return GatherStatistics(column).ToUnique(); });
   return statistics_[column]->ToUnique();

@@ -6,7 +6,7 @@
 
 #include "catalog/reflection.h"
 #include "engine/table/column_sketch.h"
-#include "engine/table/foreign_table.h"
+#include "engine/table/source_rows.h"
 #include "iceberg/table.h"
 
 namespace mirrorlake::engine {
@@ -27,7 +27,7 @@ class LakeTable {
   /// and adds them to `metadata`.
   static TablePtr Plan(const CreateTableInfo& info, const catalog::Layout& layout, const Path& parent,
                        StagedFiles& staged, iceberg::TableMetadata metadata);
-  static TablePtr StandIn(const ForeignOutline& outline, std::shared_ptr<const ForeignTable> foreign);
+  static TablePtr StandIn(const SourceOutline& outline, std::shared_ptr<const SourceRows> source_rows);
   /// Writes the next version.
   TablePtr With(const RowChanges& changes, StagedFiles& staged) const;
   /// One for reading and writing files with other columns in the same place.
@@ -39,7 +39,7 @@ class LakeTable {
   TablePtr Narrowed(const std::vector<bool>& chosen) const;
 
   /// Null unless it is a stand-in, whose Iceberg table has only a data version and an estimate of its rows.
-  const ForeignTable* foreign() const { return foreign_.get(); }
+  const SourceRows* source_rows() const { return source_rows_.get(); }
   const iceberg::Table& iceberg() const { return *table_; }
   const iceberg::Table::Ptr& version() const { return table_; }
   const std::vector<iceberg::Field>& fields() const { return table_->metadata().schema.columns; }
@@ -74,7 +74,7 @@ class LakeTable {
   BaseStatistics GatherStatistics(idx_t column) const;
 
   std::shared_ptr<const iceberg::Table> table_;
-  std::shared_ptr<const ForeignTable> foreign_;
+  std::shared_ptr<const SourceRows> source_rows_;
   vector<LogicalType> types_;
   uint64_t shape_ = 0;
   mutable std::mutex mutex_;

@@ -11,7 +11,7 @@ using TablePtr = std::shared_ptr<const LakeTable>;
 ///
 /// A query binds to a *stand-in*, which is a `LakeTable` with no files, so reflections match it as any other. Only the
 /// scans that are left then give way to the plans that read the rows.
-class ForeignTable {
+class SourceRows {
  public:
   /// A plan for some of the rows. A column that it lacks is NULL, and one of another type is cast.
   struct Part {
@@ -25,7 +25,7 @@ class ForeignTable {
     TablePtr before;
   };
 
-  virtual ~ForeignTable() = default;
+  virtual ~SourceRows() = default;
 
   /// `wanted` are the names of the columns that are read, virtual ones too.
   virtual std::vector<Part> Bind(Binder& binder, const vector<string>& wanted) const = 0;
@@ -39,7 +39,7 @@ class ForeignTable {
 };
 
 /// What a stand-in has in place of an Iceberg table's metadata.
-struct ForeignOutline {
+struct SourceOutline {
   string identity;  ///< The same while its columns and their meaning are.
   string version;
   int64_t estimated_rows = 0;

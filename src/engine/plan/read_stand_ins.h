@@ -5,6 +5,6 @@
 namespace mirrorlake::engine {
 
 /// Replaces each scan of a stand-in by the plan that reads its rows. The plan is not optimized yet.
-void ReadForeignTables(Binder& binder, unique_ptr<LogicalOperator>& plan);
+void ReadStandIns(Binder& binder, unique_ptr<LogicalOperator>& plan);
 
 }  // namespace mirrorlake::engine

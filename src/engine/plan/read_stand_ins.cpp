@@ -1,4 +1,4 @@
-#include "engine/plan/read_foreign.h"
+#include "engine/plan/read_stand_ins.h"
 
 #include <duckdb/planner/operator/logical_projection.hpp>
 #include <duckdb/planner/operator/logical_set_operation.hpp>
@@ -20,7 +20,7 @@ vector<string> NamesOf(const LogicalGet& scan) {
 }
 
 /// With the scan's columns, in its order. A scan of no columns still has one binding, which nothing reads.
-Plan Fitted(Binder& binder, const LogicalGet& scan, ForeignTable::Part part, idx_t table_index) {
+Plan Fitted(Binder& binder, const LogicalGet& scan, SourceRows::Part part, idx_t table_index) {
   part.plan->ResolveOperatorTypes();
   const vector<ColumnBinding> bindings = part.plan->GetColumnBindings();
   case_insensitive_map_t<idx_t> positions;
@@ -43,15 +43,15 @@ Plan Fitted(Binder& binder, const LogicalGet& scan, ForeignTable::Part part, idx
 
 }  // namespace
 
-void ReadForeignTables(Binder& binder, Plan& plan) {
-  for (Plan& child : plan->children) ReadForeignTables(binder, child);
+void ReadStandIns(Binder& binder, Plan& plan) {
+  for (Plan& child : plan->children) ReadStandIns(binder, child);
   const ScanTarget* target = TargetOf(*plan);
-  if (target == nullptr || target->table->foreign() == nullptr) return;
+  if (target == nullptr || target->table->source_rows() == nullptr) return;
   const auto& scan = plan->Cast<LogicalGet>();
-  std::vector<ForeignTable::Part> parts = target->table->foreign()->Bind(binder, NamesOf(scan));
+  std::vector<SourceRows::Part> parts = target->table->source_rows()->Bind(binder, NamesOf(scan));
   const bool is_single = parts.size() == 1;
   vector<Plan> inputs;
-  for (ForeignTable::Part& part : parts)
+  for (SourceRows::Part& part : parts)
     inputs.push_back(Fitted(binder, scan, std::move(part), is_single ? scan.table_index : binder.GenerateTableIndex()));
   const idx_t columns = inputs.at(0)->expressions.size();
   plan = is_single ? std::move(inputs[0])
