@@ -7,4 +7,7 @@ namespace mirrorlake::cli {
 /// `mirrorlake maintain`. Returns the status to exit with.
 int Maintain(const Options& options);
 
+/// `mirrorlake relocate`.
+void Relocate(const Options& options);
+
 }  // namespace mirrorlake::cli

@@ -21,7 +21,8 @@ Examples:
   mirrorlake mylake -f report.sql --format csv
   mirrorlake serve mylake         (the console, REST and Flight SQL; see serve --help)
   mirrorlake maintain mylake      (refreshes the reflections that are due; see maintain --help)
-  mirrorlake share mylake ...     (keeps the lake in PostgreSQL and S3; see share --help))";
+  mirrorlake share mylake ...     (keeps the lake in PostgreSQL and S3; see share --help)
+  mirrorlake relocate mylake      (after a move, gives other engines the new paths; see relocate --help))";
 
 void AddScriptOption(CLI::App& app, Options& options, bool is_file) {
   const auto add = [&options, is_file](const std::string& value) { options.scripts.push_back({is_file, value}); };
@@ -49,6 +50,7 @@ void DescribeShell(CLI::App& app, Options& options, std::string& format) {
 }
 
 void DescribeMaintain(CLI::App& app, Options& options) {
+  options.command = Command::kMaintain;
   app.name("mirrorlake maintain");
   app.description("Refreshes the reflections that their policies make due, on all branches and tags.");
   app.add_option("LAKE", options.lake, "The lake's folder")->required()->type_name("");
@@ -57,11 +59,12 @@ void DescribeMaintain(CLI::App& app, Options& options) {
 }
 
 void DescribeShare(CLI::App& app, Options& options) {
+  options.command = Command::kShare;
   app.name("mirrorlake share");
   app.description(
       "Links a folder to a lake that several machines share. If the database has no lake, it gets the folder's, or a "
       "new one. Secrets come from PGPASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
-  Sharing& sharing = options.sharing.emplace();
+  Sharing& sharing = options.sharing;
   app.add_option("LAKE", options.lake, "This machine's folder for the lake")->required()->type_name("");
   app.add_option("--catalog", sharing.catalog, "postgresql://user@host/database")->required()->type_name("URL");
   app.add_option("--storage", sharing.storage.root, "An empty s3://bucket/prefix or shared folder")->type_name("URL");
@@ -73,20 +76,34 @@ void DescribeShare(CLI::App& app, Options& options) {
   app.footer("Example:\n  mirrorlake share mylake --catalog postgresql://lake@db/lake --storage s3://bucket/lake");
 }
 
+void DescribeRelocate(CLI::App& app, Options& options) {
+  options.command = Command::kRelocate;
+  app.name("mirrorlake relocate");
+  app.description(
+      "Rewrites the Iceberg metadata of a lake that was moved or copied, so that other engines find its files.");
+  app.add_option("LAKE", options.lake, "The lake's folder")->required()->type_name("");
+  app.add_option("--ref", options.reference, "The branch (default: main)")->type_name("NAME");
+  app.footer("Example:\n  mirrorlake relocate mylake");
+}
+
 }  // namespace
 
 std::variant<Options, int> ParseOptions(int argc, char** argv) {
   std::string format = kFormats.front();
   const std::string_view command = argc > 1 ? argv[1] : "";
-  Options options{.maintains = command == "maintain"};
+  Options options;
   CLI::App app("", "mirrorlake");
   app.get_formatter()->enable_footer_formatting(false);
   if (command == "share") {
     DescribeShare(app, options);
+  } else if (command == "maintain") {
+    DescribeMaintain(app, options);
+  } else if (command == "relocate") {
+    DescribeRelocate(app, options);
   } else {
-    options.maintains ? DescribeMaintain(app, options) : DescribeShell(app, options, format);
+    DescribeShell(app, options, format);
   }
-  const int skipped = options.maintains || options.sharing ? 1 : 0;
+  const int skipped = options.command == Command::kShell ? 0 : 1;
   try {
     app.parse(argc - skipped, argv + skipped);
     if (options.lake.empty()) throw CLI::ValidationError("LAKE", "the folder's name is empty");

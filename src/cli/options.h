@@ -9,6 +9,7 @@
 
 namespace mirrorlake::cli {
 
+enum class Command : std::uint8_t { kShell, kMaintain, kShare, kRelocate };
 enum class Format : std::uint8_t { kTable, kCsv, kJson, kReport };
 
 /// One `-c` or `-f`.
@@ -18,14 +19,14 @@ struct ScriptOption {
 };
 
 struct Options {
+  Command command = Command::kShell;
   std::string lake;
   std::vector<ScriptOption> scripts;  ///< In the order of the command line.
   std::string reference = "main";
   Format format = Format::kTable;
   bool keep_going = false;
-  bool maintains = false;  ///< `mirrorlake maintain`, which runs no statements.
   bool keeps_watch = false;
-  std::optional<Sharing> sharing;  ///< `mirrorlake share`, likewise.
+  Sharing sharing;
 };
 
 /// The options, or the status to exit with after the help, the version or a mistake has been printed.

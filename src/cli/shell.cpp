@@ -49,12 +49,7 @@ int RunScripts(std::list<Script>& scripts, Session& session, bool keep_going) {
   return status;
 }
 
-int Run(const Options& options) {
-  if (options.maintains) return Maintain(options);
-  if (options.sharing) {
-    WriteToStandardError(Share(options.lake, *options.sharing) + '\n');
-    return 0;
-  }
+int RunStatements(const Options& options) {
   const bool interactive = options.scripts.empty() && ::isatty(STDIN_FILENO) != 0;
   // All files are opened first, so that a mistyped name leaves the lake as it was.
   std::list<Script> scripts(options.scripts.begin(), options.scripts.end());
@@ -65,6 +60,16 @@ int Run(const Options& options) {
   HandleInterrupts(interactive);
   if (!interactive) return RunScripts(scripts, session, options.keep_going);
   Converse(session);
+  return 0;
+}
+
+int Run(const Options& options) {
+  switch (options.command) {
+    case Command::kShell: return RunStatements(options);
+    case Command::kMaintain: return Maintain(options);
+    case Command::kShare: WriteToStandardError(Share(options.lake, options.sharing) + '\n'); break;
+    case Command::kRelocate: Relocate(options); break;
+  }
   return 0;
 }
 

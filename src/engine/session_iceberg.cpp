@@ -2,10 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/catalog/lake_transaction.h"
 #include "engine/session_parts.h"
 #include "engine/write/client_writes.h"
 #include "engine/write/delete_files.h"
-#include "iceberg/guests.h"
+#include "iceberg/relocation.h"
 
 namespace mirrorlake::engine {
 
@@ -37,6 +38,26 @@ iceberg::TableMetadata Session::Publish(const catalog::Content& table) {
   lake.catalog().notes().Put(subject, nlohmann::json(metadata.Current()).dump());
   staged.Keep();
   return metadata;
+}
+
+std::vector<std::string> Session::Relocate() {
+  std::vector<std::string> names;
+  Parts::Atomically atomically(*parts_);
+  parts_->Inspect([&] {
+    LakeTransaction& transaction = LakeTransaction::Of(parts_->context);
+    transaction.CheckWritable(transaction.InUse());
+    for (const auto& [key, content] : transaction.All()) {
+      if (content->kind != catalog::ContentKind::kTable) continue;
+      const TablePtr table = parts_->lake.Table(content->definition);
+      if (!HasOldPaths(table->iceberg())) continue;
+      ParquetDeleteFiles deletes(parts_->context, *table, transaction.staged());
+      const RowChanges changes{.files = Relocation(table->iceberg(), deletes)};
+      transaction.PutVersion(transaction.InUse(), key, table->With(changes, transaction.staged()));
+      names.push_back(content->FullName());
+    }
+  });
+  atomically.Commit();
+  return names;
 }
 
 std::string Session::Admit(const catalog::Content* table, iceberg::ClientCommit commit, StagedFiles& staged,

@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "iceberg/evolution.h"
 #include "iceberg/foreign_files.h"
-#include "iceberg/snapshot_writer.h"
 
 namespace mirrorlake::iceberg {
 namespace {
@@ -154,36 +153,6 @@ void ClientSnapshot::WriteReceipt(StagedFiles& staged, const FileChanges& change
   }
   const Path receipt = staged.Write(table_.Folder() / "metadata", "", kReceiptExtension, nlohmann::json(names).dump());
   claims.emplace(ClaimOn(receipt, table_.Folder()), receipt);
-}
-
-bool HasOldPaths(const Table& table) {
-  const std::string home = UriOf(table.Folder()) + '/';
-  const auto is_old = [&](const auto& listed) { return !listed.path.starts_with(home); };
-  const auto has_old = [&](const auto& manifest) {
-    return is_old(manifest->entry()) || std::ranges::any_of(manifest->files(), is_old);
-  };
-  const TableMetadata& metadata = table.metadata();
-  return !metadata.snapshots.empty() &&
-         (!metadata.Current().manifest_list.starts_with(home) || std::ranges::any_of(table.manifests(), has_old));
-}
-
-Snapshot Relist(const Table& table, DeleteFiles& deletes, StagedFiles& staged) {
-  const Snapshot& current = table.metadata().Current();
-  FileChanges changes{.of_client = current};
-  for (const DataFile* file : table.DataFiles()) {
-    DataFile moved = *file;
-    moved.path = UriOf(table.Locate(file->path));
-    changes.added.push_back(moved);
-    const Positions deleted = deletes.Read(*file, table.DeletesOf(*file));
-    if (!deleted.empty()) changes.added.push_back(deletes.Write(moved, deleted));
-  }
-  TableMetadata empty = table.metadata();
-  empty.snapshots.clear();
-  empty.last_sequence_number = current.sequence_number - 1;
-  SnapshotWriter writer(table.file_system(), staged, table.Folder() / "metadata", empty, changes);
-  Snapshot relisted = writer.WriteSnapshot(writer.WriteManifests({}));
-  relisted.timestamp_ms = current.timestamp_ms;
-  return relisted;
 }
 
 }  // namespace mirrorlake::iceberg

@@ -34,10 +34,4 @@ class ClientSnapshot {
   Table::Ptr view_;
 };
 
-/// Whether its manifests name a folder where it was before it was moved.
-bool HasOldPaths(const Table& table);
-
-/// Writes, for other engines, a snapshot of the same id and rows that names the files where they are now.
-Snapshot Relist(const Table& table, DeleteFiles& deletes, StagedFiles& staged);
-
 }  // namespace mirrorlake::iceberg

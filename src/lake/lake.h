@@ -19,6 +19,7 @@ struct Result {
   std::unique_ptr<Rows> rows;  ///< Must not outlive its connection. Null if a reader has had them.
   catalog::Job job;
   std::vector<std::string> notices;
+  bool is_maintenance = false;  ///< Such as OPTIMIZE or a refresh, as against a query or a change of rows.
 };
 
 /// A statement, with all that a server may add to it.
@@ -77,6 +78,9 @@ class Connection {
                 const std::function<void(RowStream& result, RowStream& parameters)>& describe);
   /// Reads the stream to its end, and releases it. The rows must not outlive the lake.
   std::unique_ptr<Upload> Receive(ArrowArrayStream& stream);
+  /// For a lake that was moved or copied: rewrites the metadata of the branch's tables, so that other engines find
+  /// their files. Returns the names of those that needed it.
+  std::vector<std::string> Relocate();
   bool InTransaction() const;
   /// The branch or tag in use, or the hash of a commit.
   const std::string& reference() const;
