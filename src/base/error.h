@@ -27,6 +27,8 @@ class Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
   ErrorKind kind() const { return kind_; }
+  /// Nothing may be tried again or instead: the user wants no more, or the change may have been made.
+  bool EndsAllWork() const { return kind_ == ErrorKind::kCancelled || kind_ == ErrorKind::kInDoubt; }
 
  private:
   ErrorKind kind_;

@@ -15,7 +15,7 @@ std::string NewUuid();
 /// A random number from 1 to 2^63 - 1.
 std::int64_t NewRandomId();
 
-/// Milliseconds since 1970. For records only: nothing is ever judged fresh by a clock.
+/// Milliseconds since 1970. Nothing is ever judged fresh by it.
 std::int64_t NowMillis();
 std::int64_t NowMicros();
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 #include "base/utf8.h"
 
@@ -57,6 +58,18 @@ void AppendJsonValue(const ResultColumn& column, const Cell& cell, std::string& 
   } else {
     AppendJsonText(cell, output);
   }
+}
+
+std::vector<std::string> MakeJsonKeys(std::vector<ResultColumn>& columns) {
+  std::set<std::string> taken;
+  std::vector<std::string> keys;
+  for (ResultColumn& column : columns) {
+    const std::string own = column.name;
+    for (int number = 1; !taken.insert(column.name).second; ++number) column.name = std::format("{}_{}", own, number);
+    AppendJsonString(column.name, keys.emplace_back());
+    keys.back() += ':';
+  }
+  return keys;
 }
 
 }  // namespace mirrorlake

@@ -11,5 +11,7 @@ void AppendJsonString(std::string_view text, std::string& output);
 void AppendJsonText(const Cell& cell, std::string& output);
 /// Likewise, but for numbers and booleans, which JSON has too.
 void AppendJsonValue(const ResultColumn& column, const Cell& cell, std::string& output);
+/// Renames the columns that share a name, and returns each one's key with its colon.
+std::vector<std::string> MakeJsonKeys(std::vector<ResultColumn>& columns);
 
 }  // namespace mirrorlake

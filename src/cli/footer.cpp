@@ -44,7 +44,7 @@ std::string Outcome(Rows& rows, const Elision& elision) {
 std::string Footer(const Result& result, const Elision& elision) {
   const catalog::Job& job = result.job;
   std::vector<std::string> parts = {Outcome(*result.rows, elision), Duration(job.elapsed_ms)};
-  const bool has_scanned = job.rows_total > 0 && !job.query_type.starts_with("ACCELERATOR");
+  const bool has_scanned = job.rows_total > 0 && !result.is_maintenance;
   if (!job.reflections.empty()) {
     parts.push_back(
         std::format("reflection{} {}", job.reflections.size() == 1 ? "" : "s", Join(job.reflections, ", ", Printable)));

@@ -72,14 +72,14 @@ void WriteCsv(Rows& rows, Output& output) {
 }
 
 void WriteJson(Rows& rows, Output& output) {
-  const std::vector<ResultColumn>& columns = rows.columns();
+  std::vector<ResultColumn> columns = rows.columns();
+  const std::vector<std::string> keys = MakeJsonKeys(columns);
   std::string_view before = "{";
   output.Write('[');
   ForEachRow(rows, rows.Next(), [&](std::span<const Cell> row) {
     output.Write(std::exchange(before, ",\n{"));
     WriteWithCommas(row, output, [&](const Cell& cell, std::size_t i) {
-      AppendJsonString(columns[i].name, output.buffer());
-      output.Write(':');
+      output.Write(keys[i]);
       AppendJsonValue(columns[i], cell, output.buffer());
     });
     output.Write("}");

@@ -104,7 +104,7 @@ void Adviser::Build(Trial& trial, bool is_autonomous) {
     Run(recommendation.reflection_sql, statement);
   } catch (const Error& error) {
     DropView(recommendation.name);
-    if (error.kind() == ErrorKind::kCancelled || error.kind() == ErrorKind::kInDoubt) throw;
+    if (error.EndsAllWork()) throw;
     trial.rejection = std::format("it cannot be built: {}", error.what());
     return;
   }

@@ -40,7 +40,7 @@ void Autopilot::RunIfDue(const std::stop_token& stop, const DecisionLog::Listene
   const std::int64_t now = clock_();
   if (!setting.is_on || now < setting.last_round_ms + std::min(setting.window_ms / kRoundsPerWindow, kLongestPauseMs))
     return;
-  const Pin turn = catalog_.pins().TryTurn("autonomy");
+  const Pin turn = catalog_.pins().TryTurn("\nautonomy");  // No branch has this name.
   if (!turn) return;
   autonomy_.NoteRound(now);
   if (setting.last_round_ms == 0) last_jobs_.clear();

@@ -48,6 +48,7 @@ void Connection::Parts::Run(const Request& request, Result& result) {
   if (const auto* statement = std::get_if<sql::EngineStatement>(&parsed)) {
     is_query = RunInEngine(*statement, request, result);
   } else {
+    result.is_maintenance = true;
     RunOwn(parsed, result);
     result.job.rows_returned = result.rows->count();
     if (request.reader) request.reader(*session.StreamOf(*std::exchange(result.rows, nullptr)));
@@ -85,7 +86,7 @@ bool Connection::Parts::RunInEngine(const sql::EngineStatement& statement, const
   } catch (const Error& error) {
     refresher.MarkDamaged(session.DamagedMaterializations());
     // Whatever the cause, the plain plan has the last word on whether a query fails.
-    const bool can_retry = !session.InTransaction() && error.kind() != ErrorKind::kCancelled &&
+    const bool can_retry = !session.InTransaction() && !error.EndsAllWork() && error.kind() != ErrorKind::kConflict &&
                            result.job.rows_returned == 0 && !engine::IsStrict();
     if (result.job.reflections.empty() || !can_retry) throw;
     result.job.acceleration_note =
@@ -126,7 +127,10 @@ void Connection::Parts::RunOwn(const sql::Statement& statement, Result& result) 
       [&](const sql::ManageEngine& each) {
         rows = lake::Done(lake::ManageEngines(lake.catalog.store(), session, each));
       },
-      [&](const sql::SetAutonomy& each) { rows = lake::Done(lake::SetAutonomy(lake.autonomy, each)); },
+      [&](const sql::SetAutonomy& each) {
+        lake::CheckOutsideTransaction(session, "Autonomous mode cannot be set");
+        rows = lake::Done(lake::SetAutonomy(lake.autonomy, each));
+      },
       [](const auto&) { Fail(ErrorKind::kInternal, "This statement is the engine's"); }};
   std::visit(run, statement);
 }
@@ -169,11 +173,15 @@ void Connection::Describe(std::string_view statement, const std::function<void(R
   // Our own statements tell their columns by running, which only some may do twice.
   Result shown{.rows = lake::Done("")};
   if (const auto* advice = std::get_if<sql::AdviceStatement>(&parsed)) shown.rows = lake::DescribeAdvice(*advice);
+  if (const auto* upkeep = std::get_if<sql::UpkeepStatement>(&parsed)) shown.rows = lake::DescribeUpkeep(*upkeep);
+  if (std::get_if<sql::MergeBranch>(sql::AboutReferences(parsed)) != nullptr) shown.rows = lake::MergeRows({});
   if (lake::OnlyShows(parsed)) parts_->Run({.statement = statement}, shown);
   describe(*session.StreamOf(*shown.rows), *session.StreamOf(*lake::TextRows({}, {})));
 }
 
 std::unique_ptr<Upload> Connection::Receive(ArrowArrayStream& stream) { return parts_->session.Receive(stream); }
+
+std::vector<std::string> Connection::Relocate() { return parts_->session.Relocate(); }
 
 bool Connection::InTransaction() const { return parts_->session.InTransaction(); }
 

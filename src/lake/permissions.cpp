@@ -10,15 +10,10 @@ bool IsAnyOf(const auto& statement) {
   return (std::holds_alternative<Kinds>(statement) || ...);
 }
 
-const sql::ReferenceStatement* AboutReferences(const sql::Statement& statement) {
-  const auto* in = std::get_if<sql::InSource>(&statement);
-  return in != nullptr ? &in->statement : std::get_if<sql::ReferenceStatement>(&statement);
-}
-
 }  // namespace
 
 bool OnlyShows(const sql::Statement& statement) {
-  const sql::ReferenceStatement* about = AboutReferences(statement);
+  const sql::ReferenceStatement* about = sql::AboutReferences(statement);
   if (about == nullptr) return IsAnyOf<sql::ShowDatasets, sql::ExplainReflections>(statement);
   return IsAnyOf<sql::ShowReferences, sql::ShowLog, sql::ShowDiff, sql::ShowCreate>(*about);
 }
@@ -44,7 +39,7 @@ void CheckPermitted(const sql::Statement& statement, const catalog::User& user) 
       },
       [&](const sql::UpkeepStatement&) { user.Require(kWriter, "change tables"); },
       [&](const auto&) {
-        const sql::ReferenceStatement* about = AboutReferences(statement);
+        const sql::ReferenceStatement* about = sql::AboutReferences(statement);
         if (about == nullptr || !IsAnyOf<sql::UseReference>(*about)) user.Require(kWriter, "change branches and tags");
       }};
   std::visit(check, statement);

@@ -164,7 +164,7 @@ class ReferenceHandler {
     TextCells cells = {summary + subject, std::nullopt, would_fail ? "FAILURE" : "SUCCESS"};
     for (const catalog::Conflict& each : merged ? merged->conflicts : std::vector<catalog::Conflict>())
       cells.insert(cells.end(), {each.cause, each.name, kStatuses.at(static_cast<std::size_t>(each.resolution))});
-    return TextRows({{"message"}, {"contentName"}, {"status"}}, std::move(cells));
+    return MergeRows(std::move(cells));
   }
 
   catalog::Catalog& catalog_;
@@ -178,6 +178,10 @@ std::unique_ptr<Rows> RunReferenceStatement(catalog::Catalog& catalog, engine::S
                                             const std::string& source, const sql::ReferenceStatement& statement) {
   if (!source.empty() && !std::holds_alternative<sql::ShowCreate>(statement)) catalog.sources().NessieOf(source);
   return std::visit(ReferenceHandler(catalog, session, source), statement);
+}
+
+std::unique_ptr<Rows> MergeRows(TextCells cells) {
+  return TextRows({{"message"}, {"contentName"}, {"status"}}, std::move(cells));
 }
 
 }  // namespace mirrorlake::lake

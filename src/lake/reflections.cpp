@@ -217,7 +217,7 @@ void Reflections::RefreshDependents(bool is_async, const Task& task, Outcomes& o
       if (decision) decisions.push_back(std::format("{}: {}", reflection->name, decision->ToText()));
       if (decision && decision->method != catalog::RefreshDecision::Method::kNoOp) done.push_back(reflection->name);
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kCancelled || error.kind() == ErrorKind::kInDoubt) throw;
+      if (error.EndsAllWork()) throw;
       // That an external table is behind is its owner's business, and no failure of the refresh.
       const bool is_out_of_sync =
           reflection->definition.kind == catalog::ReflectionKind::kExternal && error.kind() == ErrorKind::kInvalid;

@@ -92,7 +92,7 @@ std::optional<RefreshDecision> Refresher::Refresh(const std::string& id, catalog
                        });
     return is_stored ? std::optional(decision) : std::nullopt;
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kCancelled || error.kind() == ErrorKind::kInDoubt) throw;
+    if (error.EndsAllWork()) throw;
     Edit(session_.reference(), *dataset, id, [&](Reflection& stored) {
       ++stored.failures;
       stored.last_failure = error.what();

@@ -48,7 +48,7 @@ class Refresher {
 
   /// Takes these materializations out of use until the next refresh, if the catalog can be written.
   void MarkDamaged(const std::vector<std::string>& materialization_ids);
-  /// Does nothing if the reflection has been dropped or replaced meanwhile.
+  /// Does nothing if the reflection has been dropped meanwhile.
   void Edit(const std::string& reference, const catalog::Content& dataset, const std::string& id,
             const std::function<void(catalog::Reflection&)>& edit);
 

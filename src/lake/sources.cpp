@@ -48,6 +48,29 @@ std::string Drop(catalog::Catalog& catalog, engine::Session& session, const sql:
   return missing;
 }
 
+/// No pattern matches the first, which is there to give the types.
+std::string RowsOf(const std::vector<catalog::TableName>& tables) {
+  std::string rows = "VALUES (NULL::VARCHAR, NULL::VARCHAR)";
+  for (const auto& [schema, name] : tables) rows += std::format(", ({}, {})", Literal(schema), Literal(name));
+  return rows;
+}
+
+/// A query for the schemas and names. A place of one part is a catalog, or a schema of the lake.
+std::string DatasetsIn(const std::vector<std::string>& place, bool only_views) {
+  const auto is_there = [&](const char* catalog, const char* schema) {
+    const auto is = [](const char* column, const std::string& name) {
+      return std::format("lower({}) = lower({})", column, Literal(name));
+    };
+    return std::format("({} AND {}{})", is(catalog, place.size() == 2 ? place[0] : catalog::kCatalogName),
+                       is(schema, place.back()), place.size() == 2 ? "" : " OR " + is(catalog, place[0]));
+  };
+  return std::format(
+      "SELECT table_schema, table_name FROM information_schema.tables WHERE {}{} UNION ALL SELECT NULL, error({}) "
+      "WHERE NOT EXISTS (FROM information_schema.schemata WHERE {})",
+      is_there("table_catalog", "table_schema"), only_views ? " AND table_type = 'VIEW'" : "",
+      Literal("There is no schema or source named " + Join(place, ".")), is_there("catalog_name", "schema_name"));
+}
+
 }  // namespace
 
 std::string RunSourceStatement(const Home& home, catalog::Catalog& catalog, engine::Session& session,
@@ -60,28 +83,29 @@ std::string RunSourceStatement(const Home& home, catalog::Catalog& catalog, engi
 
 sql::EngineStatement QueryFor(catalog::Catalog& catalog, engine::Session& session, const sql::ShowDatasets& show) {
   std::vector<std::string> place = show.place;
+  if (place.size() > 2) Fail(ErrorKind::kInvalid, "{} is no schema", Join(place, "."));
   const std::string first = place.empty() ? session.SourceOf({}) : Lowercase(place[0]);
-  const bool is_source = catalog.sources().List()->contains(first);
-  if (!is_source && show.as_written) return {{.sql = *show.as_written}};
-  if (!place.empty() && (is_source || first == catalog::kCatalogName)) place.erase(place.begin());
   sql::EngineStatement query;
-  std::string rows = std::format("information_schema.tables WHERE table_catalog = '{}'{}", catalog::kCatalogName,
-                                 show.only_views ? " AND table_type = 'VIEW'" : "");
-  if (is_source) {
+  std::string rows;
+  if (catalog.sources().List()->contains(first)) {
     catalog::Version version = show.version;
     version.source = first;
-    rows = "(VALUES (NULL::VARCHAR, NULL::VARCHAR)";
-    for (const auto& [schema, name] : session.ListTables(catalog.sources().Get(first), version))
-      rows += std::format(", ({}, {})", Literal(schema), Literal(name));
-    rows += std::format(") t(table_schema, table_name) WHERE table_name IS NOT NULL AND {}", !show.only_views);
+    std::vector<catalog::TableName> tables = session.ListTables(catalog.sources().Get(first), version);
+    std::erase_if(tables, [&](const catalog::TableName& table) {
+      return show.only_views || (place.size() == 2 && !EqualsIgnoringCase(table.schema, place[1]));
+    });
+    rows = RowsOf(tables);
+  } else if (first == "sys" && place.size() == 1) {
+    rows = RowsOf(show.only_views ? std::vector<catalog::TableName>() : session.ListSystemTables());
+  } else if (show.as_written) {
+    return {{.sql = *show.as_written}};
   } else {
     query.context = show.version;
+    rows = DatasetsIn(place.empty() ? std::vector<std::string>{catalog::kCatalogName} : place, show.only_views);
   }
-  if (!place.empty()) rows += std::format(" AND lower(table_schema) = lower({})", Literal(place.back()));
-  if (show.pattern) rows += " AND table_name ILIKE " + Literal(*show.pattern);
-  query.sql =
-      std::format("SELECT table_schema AS {}, table_name AS {} FROM {} ORDER BY ALL",
-                  show.only_views ? "VIEW_PATH" : "TABLE_SCHEMA", show.only_views ? "VIEW_NAME" : "TABLE_NAME", rows);
+  query.sql = std::format("SELECT s AS {}, n AS {} FROM ({}) t(s, n) WHERE n ILIKE {} ORDER BY ALL",
+                          show.only_views ? "VIEW_PATH" : "TABLE_SCHEMA", show.only_views ? "VIEW_NAME" : "TABLE_NAME",
+                          rows, Literal(show.pattern.value_or("%")));
   return query;
 }
 

@@ -182,7 +182,9 @@ SystemTable DependenciesTable() {
       for (const Reflection& reflection : *state->reflections) names[reflection.id] = reflection.name;
       for (const Reflection& reflection : *state->reflections) {
         for (const auto& [key, version] : reflection.materialization.inputs) {
-          if (const catalog::ContentPtr table = state->contents.Find(key))
+          const std::size_t mark = key.find(catalog::kReferenceMark);
+          const catalog::State* home = mark == std::string::npos ? state : view.state_of(key.substr(0, mark));
+          if (const catalog::ContentPtr table = home != nullptr ? home->contents.Find(catalog::OwnKeyOf(key)) : nullptr)
             rows.push_back({reflection.id, table->id, "DATASET", table->FullName()});
         }
         for (const std::string& id : reflection.materialization.built_from) {

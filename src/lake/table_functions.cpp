@@ -163,10 +163,10 @@ SystemTable Partitions() {
     std::int64_t files = 0;
   };
   const auto list = [](const SystemView& view) {
-    std::map<std::string, Partition> by_name;
+    std::map<std::pair<std::string, std::string>, Partition> by_name;
     for (const ListedFile& each : FilesOf(view)) {
       const std::string name = each.Partition();
-      Partition& partition = by_name.try_emplace(name, name).first->second;
+      Partition& partition = by_name.try_emplace({name, each.file->PartitionKey()}, name).first->second;
       partition.rows += each.file->IsDeletes() ? -each.file->rows : each.file->rows;
       partition.files += each.file->IsDeletes() ? 0 : 1;
     }

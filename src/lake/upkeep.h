@@ -11,5 +11,7 @@ namespace mirrorlake::lake {
 /// Carries out OPTIMIZE TABLE, ROLLBACK TABLE or VACUUM CATALOG.
 void RunUpkeepStatement(const Home& home, catalog::Catalog& catalog, engine::Session& session, Workloads& workloads,
                         const sql::UpkeepStatement& statement, Result& result);
+/// Its columns, without running it.
+std::unique_ptr<Rows> DescribeUpkeep(const sql::UpkeepStatement& statement);
 
 }  // namespace mirrorlake::lake

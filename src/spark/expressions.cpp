@@ -111,13 +111,18 @@ std::string ExactToDouble(const std::string& value, const Type& type) {
 
 std::string ExpressionPrinter::Print(const Expr& expr) const {
   if (std::optional<std::string> input = inputs_(expr)) return *std::move(input);
+  std::string text;
   switch (expr->op) {
     case Op::kConstant: return PrintConstant(expr);
-    case Op::kCall: return As(PrintCall(expr), expr);
-    case Op::kCast: return As(PrintCast(expr), expr);
-    case Op::kAggregate: return As(PrintAggregate(expr), expr);
-    default: return std::format("({})", PrintOperator(expr));
+    case Op::kCall: text = As(PrintCall(expr), expr); break;
+    case Op::kCast: text = As(PrintCast(expr), expr); break;
+    case Op::kAggregate: text = As(PrintAggregate(expr), expr); break;
+    default: text = std::format("({})", PrintOperator(expr));
   }
+  // Some forms repeat their arguments, so nesting them multiplies the text.
+  constexpr std::size_t kLongest = 4 << 20;
+  if (text.size() > kLongest) Refuse("an expression that takes more than 4 MB in its SQL");
+  return text;
 }
 
 std::string ExpressionPrinter::List(std::span<const Expr> args, std::string_view separator) const {

@@ -2,7 +2,8 @@
 
 #include "algebra/expr.h"
 
-/// Spark SQL that gives just what DuckDB would, under `kSettings`. All else is refused, by name.
+/// Spark SQL that gives just what DuckDB would, under the settings that we give its session. All else is refused, by
+/// name.
 namespace mirrorlake::spark {
 
 [[noreturn]] void Refuse(std::string_view what);

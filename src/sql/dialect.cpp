@@ -126,7 +126,8 @@ class Translator {
     const Token& keyword = before_name_[0];
     const bool is_emptied = keyword.Is("TRUNCATE") || (keyword.Is("TABLE") && before_name_[1].Is("TRUNCATE"));
     const bool is_defined =
-        IsAny(keyword, "VIEW", "SCHEMA", "EXISTS", "COPY") ||
+        (IsAny(keyword, "VIEW", "SCHEMA", "EXISTS", "COPY") &&
+         !IsAny(before_name_[1], "FROM", "JOIN", "USING", ",", ".", "(")) ||
         (keyword.Is("TABLE") && IsAny(before_name_[1], "CREATE", "REPLACE", "TEMP", "TEMPORARY", "ALTER", "DROP"));
     const bool is_changed = keyword.Is("UPDATE") || (keyword.Is("FROM") && before_name_[1].Is("DELETE")) ||
                             (keyword.Is("INTO") && before_name_[1].Is("MERGE"));

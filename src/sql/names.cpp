@@ -32,11 +32,4 @@ std::string_view AfterViewName(std::string_view statement) {
   return statement.substr(start, cursor.taken_end() - start);
 }
 
-void ExpectSource(Cursor& cursor) {
-  const std::string source = cursor.ExpectName("the name of a source");
-  if (!EqualsIgnoringCase(source, catalog::kCatalogName))
-    Fail(ErrorKind::kInvalid, "VACUUM is for the lake, whose name is {}, and leaves {} alone", catalog::kCatalogName,
-         source);
-}
-
 }  // namespace mirrorlake::sql

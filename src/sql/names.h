@@ -16,7 +16,4 @@ std::string KeyOfDataset(std::vector<std::string> name);
 /// What follows the name in a CREATE VIEW, up to its end. The view may have been renamed since.
 std::string_view AfterViewName(std::string_view statement);
 
-/// Reads the name of the source that a statement is about, which can only be the lake.
-void ExpectSource(Cursor& cursor);
-
 }  // namespace mirrorlake::sql

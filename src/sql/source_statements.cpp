@@ -70,9 +70,9 @@ std::optional<ManageEngine> ParseEngineDdl(Cursor cursor) {
     statement.on_existing = OnExisting::kReplace;
   } else if (!statement.drops && !cursor.Accept("CREATE ENGINE")) {
     return std::nullopt;
-  } else if (cursor.Accept(statement.drops ? "IF EXISTS" : "IF NOT EXISTS")) {
-    statement.on_existing = OnExisting::kKeep;
   }
+  if (!statement.drops) statement.on_existing = ParseIfNotExists(cursor, statement.on_existing);
+  if (statement.drops && cursor.Accept("IF EXISTS")) statement.on_existing = OnExisting::kKeep;
   catalog::Engine& engine = statement.engine;
   engine.name = Lowercase(cursor.ExpectName("the name of an engine"));
   if (!statement.drops) {

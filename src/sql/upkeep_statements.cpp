@@ -1,6 +1,7 @@
 #include "sql/upkeep_statements.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "sql/layout_clauses.h"
 #include "sql/names.h"
 #include "sql/versions.h"
@@ -81,7 +82,10 @@ VacuumCatalog ParseVacuum(Cursor& cursor) {
     } else if (cursor.Accept("RETAIN_LAST")) {
       vacuum.retain_last = ParseAmount(cursor);
     } else if (cursor.token().IsName() && !cursor.SeesAny("EXPIRE")) {
-      ExpectSource(cursor);
+      const std::string source = cursor.ExpectName("the name of a source");
+      if (!EqualsIgnoringCase(source, catalog::kCatalogName))
+        Fail(ErrorKind::kInvalid, "VACUUM is for the lake, whose name is {}, and leaves {} alone",
+             catalog::kCatalogName, source);
     } else if (!cursor.Accept("EXPIRE SNAPSHOTS")) {
       cursor.FailExpecting("lake, OLDER_THAN, RETAIN_LAST or DRY RUN");
     }

@@ -148,3 +148,8 @@ def test_it_lays_out_again_once_skipping_has_drifted(star):
     assert star.round() == [("LAY OUT", name)]
     assert star.run(by_price(51)).job["rows_scanned"] < 40000
     assert not star.round()
+
+
+def test_mode_is_not_set_within_a_transaction(lake):
+    lake.run("BEGIN")
+    lake.refuses("ALTER LAKE SET AUTONOMOUS ON", "transaction")

@@ -419,3 +419,9 @@ def test_prepared_statement_that_reads_no_table_follows_views_and_macros(lake):
     lake.run("CREATE BRANCH dev", "USE BRANCH dev", "CREATE OR REPLACE MACRO m() AS 2")
     assert lake.run("CREATE OR REPLACE VIEW v AS SELECT 20 AS a", "EXECUTE p").value == "22"
     assert lake.run("USE BRANCH main", "EXECUTE p").value == "11"
+
+
+@pytest.mark.parametrize("name", ["view", "schema", "copy"])
+def test_version_of_a_table_named_like_a_keyword_is_its_alone(lake, name):
+    lake.run(f'CREATE TABLE "{name}" AS SELECT 1 AS a', "CREATE TABLE w AS SELECT 'old' AS s", "CREATE BRANCH before")
+    assert lake.run("UPDATE w SET s = 'new'", f"SELECT s FROM {name} x AT BRANCH before, w").value == "new"

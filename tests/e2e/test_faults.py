@@ -237,3 +237,14 @@ def test_lake_whose_creation_met_a_fault_opens(tmp_path, mode, seed):
     assert len(numbers) > 10
     with ThreadPoolExecutor(WORKERS) as pool:
         list(pool.map(check, numbers if IS_THOROUGH else numbers[seed % 3 :: 3]))
+
+
+def test_insert_that_read_a_reflection_is_not_run_again_when_in_doubt(tmp_path, monkeypatch):
+    monkeypatch.setattr(f"{__name__}.environment", lambda strict=environment: strict(False))
+    with Lake(tmp_path / "lake") as lake:
+        lake.run(*SETUP[:2], "CREATE TABLE totals (k BIGINT, total HUGEINT)")
+    sql = "INSERT INTO totals " + SUMS.replace("SELECT", "SELECT /*+ choose_reflections(sums) */")
+    calls, _, _ = run_with_fault(shutil.copytree(lake.folder, tmp_path / "trial"), sql)
+    commit = [at for at, call in enumerate(calls, 1) if call == ("sync", "catalog.db-wal")][-2]
+    _, outcome, story = run_with_fault(shutil.copytree(lake.folder, tmp_path / "struck"), sql, at=commit)
+    assert outcome == "in doubt", story

@@ -93,3 +93,34 @@ def test_broken_view_hides_no_other_columns(lake):
     columns = "SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'main'"
     assert lake.run(columns).rows == lake.run(columns).rows == [("kept", "b")]
     lake.refuses("FROM v", "gone")
+
+
+def test_show_tables_keeps_to_the_place_named(lake):
+    lake.run("CREATE TABLE ours (a INTEGER)", "ATTACH ':memory:' AS other", "CREATE TABLE other.main.o (a INTEGER)")
+    for place, name in (("other.main", "o"), ("other", "o"), ("main", "ours"), ("lake", "ours"), ("lake.main", "ours")):
+        assert lake.run(f"SHOW TABLES IN {place}").rows == [("main", name)]
+    assert lake.run("CREATE SCHEMA bare", "SHOW TABLES IN bare").rows == []
+    assert ("sys", "reflections") in lake.run("SHOW TABLES FROM sys").rows
+    for place in ("nowhere", "other.bare", "no.such.main"):
+        lake.refuses(f"SHOW TABLES IN {place}", place)
+
+
+def test_dependencies_reach_other_references(lake):
+    lake.run("CREATE TABLE t AS SELECT 1 AS a", "CREATE BRANCH dev", "CREATE VIEW v AS FROM t AT BRANCH dev")
+    lake.run("ALTER VIEW v CREATE RAW REFLECTION r USING DISPLAY (*)")
+    assert lake.run("SELECT dependency_path FROM sys.reflection_dependencies").value == "main.t"
+
+
+def test_partitions_that_print_alike_are_listed_apart(lake):
+    lake.run("CREATE TABLE t PARTITION BY (c) AS FROM (VALUES ('NULL'), (NULL)) v(c)")
+    assert lake.run("SELECT record_count FROM table_partitions('t')").rows == [("1",), ("1",)]
+
+
+@pytest.mark.parametrize("space", [" ", "\u00a0", "\u2003"])
+@pytest.mark.parametrize(
+    "sql",
+    ["CREATE USER ann PASSWORD 'hunter2hunter2' ROLE reader", "ALTER SESSION SET http_proxy_password = 'hunter2'"],
+)
+def test_history_holds_no_secret(lake, sql, space):
+    lake.run(sql.replace(" ", space))
+    assert "hunter2" not in str(lake.run("FROM sys.jobs_recent").rows)

@@ -49,6 +49,8 @@ def test_csv(folder):
 def test_json(folder):
     output = shell(folder, "--format", "json", "-c", MIXED).stdout
     assert json.loads(output) == [{"n": 1, "text": 'a,"b"\né'}, {"n": 22, "text": None}]
+    twins = shell(folder, "--format", "json", "-c", "SELECT 1 AS id, 2 AS id;\u00a0").stdout
+    assert json.loads(twins) == [{"id": 1, "id_1": 2}]
 
 
 @pytest.mark.parametrize("arguments", [[], ["--format", "table"]], ids=["default", "named"])

@@ -99,6 +99,12 @@ def test_footer_gives_time_reflection_and_share_skipped(shop, open_terminal):
     terminal.expect(r"(?=[^\n]*\d ?m?s\b)[^\n]*daily")
     terminal.enter("SELECT sum(i) FROM halves WHERE half = 1;")
     terminal.expect(r"\b50(\.0+)? ?%")
+    terminal.enter("SELECT max(i * 3) FROM halves;")
+    terminal.expect("no reflection")
+    terminal.enter("DELETE FROM halves WHERE i % 3 = 0;")
+    terminal.expect("written")
+    terminal.enter("OPTIMIZE TABLE halves;")
+    terminal.expect(r"1 row[^·\n]* · [\d.]+ m?s\r?\n")
 
 
 def test_prompt_shows_the_reference_in_use(lake, open_terminal):

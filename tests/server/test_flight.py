@@ -296,6 +296,13 @@ def test_our_own_statements_have_typed_columns(plain):
     assert described.schema.names == ["type", "refName", "commitHash"]
 
 
+@pytest.mark.parametrize("sql", ["OPTIMIZE TABLE sales", "VACUUM CATALOG DRY RUN", "MERGE BRANCH main INTO main"])
+def test_own_statement_is_described_as_it_answers(server, sql):
+    with Plain(server) as plain:
+        described = plain.client.get_schema(flight.FlightDescriptor.for_command(sql), plain.options)
+        assert described.schema == plain.start(sql).schema
+
+
 def test_dremios_headers(server):
     server.sql('CREATE SCHEMA "by header"', 'CREATE TABLE "by header".t AS SELECT 5')
     with Plain(server, headers=[(b"schema", b'lake."by header"'), (b"routing_tag", b"any")]) as plain:

@@ -186,6 +186,8 @@ std::shared_ptr<Client> Clients::Of(const Login& login) {
 
 void Clients::Sweep() {
   std::unique_lock lock(mutex_);
+  // Each of the others costs a query of the catalog.
+  std::erase_if(clients_, [](const auto& each) { return each.second.use_count() == 1 && each.second->IsBlank(); });
   const auto all = clients_;
   lock.unlock();
   for (const auto& [token, client] : all) {

@@ -66,6 +66,8 @@ class Client {
 
   /// Closes a connection that has not been used since, if nothing would be lost. True if a transaction would be.
   bool Rest(Time since);
+  /// Whether a new one would serve as well. No other thread may have it.
+  bool IsBlank() const { return !connection_ && schema_.empty() && transaction_id_.empty() && prepared_.empty(); }
 
  private:
   Command& Find(const std::string& handle);

@@ -2,15 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include <set>
-
 #include "base/json_text.h"
 
 namespace mirrorlake::server {
 
 void JsonRows::Read(RowStream& rows) {
   columns_ = rows.columns();
-  if (shape_ == Shape::kObjects) MakeNamesUnique();
+  if (shape_ == Shape::kObjects) keys_ = MakeJsonKeys(columns_);
   while (starts_.size() <= most_rows_) {
     std::span<const Cell> cells = shape_ == Shape::kObjects ? rows.NextWithJson() : rows.Next();
     if (cells.empty()) return;
@@ -18,17 +16,6 @@ void JsonRows::Read(RowStream& rows) {
       Add(cells.first(columns_.size()));
   }
   rows.SkipAll();
-}
-
-void JsonRows::MakeNamesUnique() {
-  std::set<std::string> taken;
-  keys_.clear();
-  for (ResultColumn& column : columns_) {
-    const std::string own = column.name;
-    for (int number = 1; !taken.insert(column.name).second; ++number) column.name = std::format("{}_{}", own, number);
-    AppendJsonString(column.name, keys_.emplace_back());
-    keys_.back() += ':';
-  }
 }
 
 void JsonRows::Add(std::span<const Cell> row) {

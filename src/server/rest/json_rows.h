@@ -24,7 +24,6 @@ class JsonRows final : public Execution::Output {
   void Close(const std::exception_ptr& failure) override;
 
  private:
-  void MakeNamesUnique();
   void Add(std::span<const Cell> row);
 
   Shape shape_;
