@@ -37,11 +37,13 @@ void Script::FailToRead(int error) const {
 }
 
 std::optional<std::string> Script::Next() {
-  while (true) {
-    std::optional<std::string> statement = splitter_.Next();
-    if (statement || descriptor_ < 0) return statement;
-    ReadMore();
-  }
+  while (!IsAtEnd() && !ahead_) ReadMore();
+  return std::exchange(ahead_, std::nullopt);
+}
+
+bool Script::IsAtEnd() {
+  if (!ahead_) ahead_ = splitter_.Next();
+  return !ahead_ && descriptor_ < 0;
 }
 
 void Script::ReadMore() {

@@ -18,6 +18,8 @@ class Script {
 
   /// Waits for no more input than the statement takes, so that a program can hold a dialogue through pipes.
   std::optional<std::string> Next();
+  /// False if more statements may yet arrive.
+  bool IsAtEnd();
 
  private:
   [[noreturn]] void FailToRead(int error) const;
@@ -26,6 +28,7 @@ class Script {
   std::string name_;
   int descriptor_ = -1;  ///< Negative once there is no more to read.
   sql::Splitter splitter_;
+  std::optional<std::string> ahead_;
 };
 
 }  // namespace mirrorlake::cli

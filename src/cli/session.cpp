@@ -40,12 +40,13 @@ Session::Session(Lake& lake, const Options& options, bool interactive)
   });
 }
 
-bool Session::Run(std::string_view statement) {
+bool Session::Run(std::string_view statement, bool is_last) {
   const InterruptScope scope(connection_);
   bool succeeded = false;
   try {
     progress_.emplace();
-    const Result result = connection_.Execute(statement);
+    Result result;
+    connection_.Execute({.statement = statement, .is_last = is_last}, result);
     progress_.reset();
     for (const std::string& notice : result.notices) Tell("Notice: ", notice);
     succeeded = Print(result);

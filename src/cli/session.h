@@ -17,7 +17,7 @@ class Session {
 
   const std::string& reference() const { return connection_.reference(); }
   /// False if the statement failed. Its answer is flushed either way. Throws `OutputFailure`.
-  bool Run(std::string_view statement);
+  bool Run(std::string_view statement, bool is_last = false);
 
  private:
   bool Print(const Result& result);

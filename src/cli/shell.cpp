@@ -41,7 +41,7 @@ int RunScripts(std::list<Script>& scripts, Session& session, bool keep_going) {
   int status = 0;
   for (Script& script : scripts) {
     while (const std::optional<std::string> statement = script.Next()) {
-      if (!session.Run(*statement)) status = 1;
+      if (!session.Run(*statement, /*is_last=*/&script == &scripts.back() && script.IsAtEnd())) status = 1;
       if (WasInterrupted()) return kInterruptedStatus;
       if (status != 0 && !keep_going) return status;
     }

@@ -68,7 +68,8 @@ struct RunOptions {
   catalog::Layout layout;  ///< For CREATE TABLE.
   Study* study = nullptr;  ///< If that layout has a workload.
   bool may_use_reflections = true;
-  std::string engine;  ///< For a build. A query goes by the session's setting.
+  bool is_last = false;  ///< See `Request`.
+  std::string engine;    ///< For a build. A query goes by the session's setting.
   Arguments arguments;
   const RowReader* reader = nullptr;  ///< If set, it gets the rows, and those of a query while that runs.
 };

@@ -73,6 +73,7 @@ std::unique_ptr<Rows> Session::Run(const std::string& sql, const RunOptions& opt
       };
     }
     statement.may_use_reflections = options.may_use_reflections;
+    statement.is_last = options.is_last;
     statement.engine = EngineSetting(parts_->context);
     statement.describes_anew = describes_anew;
     statement.arguments = options.arguments;

@@ -78,6 +78,7 @@ bool Connection::Parts::RunInEngine(const sql::EngineStatement& statement, const
   };
   engine::RunOptions options{.layout = statement.layout,
                              .study = study ? &*study : nullptr,
+                             .is_last = request.is_last,
                              .arguments = {request.upload, request.parameter_row},
                              .reader = request.reader ? &reader : nullptr};
   try {

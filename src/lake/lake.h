@@ -32,6 +32,7 @@ struct Request {
   std::optional<std::int64_t> parameter_row;  ///< That of the upload which has the values of `?` or `$1`.
   std::string query_type = "SHELL";
   std::string job_id;     ///< Without one, it gets a new one.
+  bool is_last = false;   ///< The process runs no other after it, so nothing need be cached.
   bool is_logged = true;  ///< False for a statement that no user has written.
 };
 

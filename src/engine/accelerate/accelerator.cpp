@@ -144,6 +144,7 @@ void BeforeOptimizing(OptimizerExtensionInput& input, Plan& plan) {
   ForEachScan(*plan, [&, is_run = !IsOnlyExplained(*plan)](const ScanTarget& scan) {
     if (is_run && !scan.delta && scan.table->source_rows() == nullptr)
       statement.unscanned_rows[scan.table->iceberg().data_version()] = scan.table->iceberg().stored_rows();
+    if (statement.is_last) ++statement.scans_to_come[scan.table->iceberg().data_version()];
     if (is_run && !scan.materialization_id.empty()) AddOnce(statement.reflections, scan.name);
   });
   if (reads_lake && !statement.engine.empty()) Offload(input.optimizer.binder, plan);

@@ -63,6 +63,7 @@ struct StatementState {
   /// If set and true, the rows of the write will come in the order of a layout that has been learned by then.
   std::function<bool(const WriteTarget&)> arrange_elsewhere;
   bool may_use_reflections = true;
+  bool is_last = false;         ///< Of its process.
   bool wants_verdicts = false;  ///< For all reflections, even those that there is no need to try.
   Arguments arguments;
   const RowReader* reader = nullptr;
@@ -102,6 +103,8 @@ struct StatementState {
   std::mutex mutex;  ///< For the rest, while the statement executes.
   /// The rows of tables by data version, until a scan of them starts. The optimizer drops scans that can find nothing.
   std::map<std::string, int64_t> unscanned_rows;
+  /// Of a last statement, by data version, the scans that are yet to start.
+  std::map<std::string, int> scans_to_come;
   std::vector<std::string> damaged_materializations;
   std::map<std::string, catalog::LayoutUse> layouts;
   std::deque<ScanMap> scan_maps;  ///< Each is its scan's alone to change.

@@ -126,7 +126,7 @@ shared_ptr<BlockColumn> BlockReader::Column(const FileIndex& file, idx_t block, 
   values = cache_.Get<BlockColumn>(key);
   if (!values) {
     values = NamingFile(file.path, [&] { return Decode(file, block, wanted); });
-    Offer(key, values);
+    if (caching_ == Caching::kAll) Offer(key, values);
   }
   if (is_whole) file.Note(block, column, values);
   return values;

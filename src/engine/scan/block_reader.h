@@ -6,7 +6,7 @@
 namespace mirrorlake::engine {
 
 /// What a reader offers to the cache.
-enum class Caching : uint8_t { kAll, kNone };
+enum class Caching : uint8_t { kAll, kAllButColumns, kNone };
 
 /// The rows of a data file that its delete files list.
 struct DeletedRows final : ObjectCacheEntry {

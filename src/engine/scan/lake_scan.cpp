@@ -44,6 +44,9 @@ class SharedScan final : public GlobalTableFunctionState {
     if (target.delta) return;
     const std::scoped_lock lock(statement.mutex);
     statement.unscanned_rows.erase(target.table->iceberg().data_version());
+    // One that starts again, as in a recursive query, counts below zero.
+    if (statement.is_last && --statement.scans_to_come[target.table->iceberg().data_version()] == 0)
+      caching = Caching::kAllButColumns;
     if (statement.scan_maps.size() < kMostScansMapped) {
       map_ = &statement.scan_maps.emplace_back(target.name, !target.materialization_id.empty(),
                                                target.table->iceberg().stored_rows());
@@ -98,6 +101,7 @@ class SharedScan final : public GlobalTableFunctionState {
   vector<ColumnIndex> parts;  ///< The same, with the fields of structs that are needed.
   vector<idx_t> outputs;      ///< As positions in `columns`.
   std::vector<ColumnFilter> filters;
+  Caching caching = Caching::kAll;
 
  private:
   void UpdateWanted() {
@@ -123,7 +127,8 @@ class SharedScan final : public GlobalTableFunctionState {
 /// Filters a whole block before it hands out any of it, so that the survivors leave in full chunks.
 class ThreadScan final : public LocalTableFunctionState {
  public:
-  ThreadScan(ClientContext& context, SharedScan& shared) : shared_(shared), reader_(context, *shared.target.table) {
+  ThreadScan(ClientContext& context, SharedScan& shared)
+      : shared_(shared), reader_(context, *shared.target.table, shared.caching) {
     for (const ColumnFilter& filter : shared.filters) filters_.emplace_back(context, filter);
   }
 

@@ -3,6 +3,20 @@
 namespace mirrorlake::engine {
 namespace {
 
+void CopyData(const Vector& from, RowSpan rows, Vector& to, idx_t at) {
+  const idx_t width = GetTypeIdSize(from.GetType().InternalType());
+  CopyValues(from.GetData(), width, rows, to.GetData() + (at * width));
+}
+
+/// Parquet's dictionaries all end in a NULL, which most chunks do not use.
+void AppendEntries(const Vector& dictionary, RowSpan rows, Vector& to, idx_t at) {
+  if (rows.count == 0) return;
+  CopyData(dictionary, rows, to, at);
+  const auto last = static_cast<idx_t>(Extremes(rows.list, sizeof(*rows.list), false, rows.count).second);
+  const ValidityMask& validity = FlatVector::Validity(dictionary);
+  if (!validity.CheckAllValid(last + 1)) CopyNulls(validity, rows, to, at);
+}
+
 void AppendLists(Vector& from, idx_t count, Vector& to, idx_t at) {
   const idx_t earlier = ListVector::GetListSize(to);
   const idx_t items = ListVector::GetListSize(from);
@@ -25,8 +39,7 @@ void CopyNulls(const ValidityMask& from, RowSpan rows, Vector& to, idx_t at) {
 }
 
 void CopyRows(const Vector& from, RowSpan rows, Vector& to, idx_t at) {
-  const idx_t width = GetTypeIdSize(from.GetType().InternalType());
-  CopyValues(from.GetData(), width, rows, to.GetData() + (at * width));
+  CopyData(from, rows, to, at);
   CopyNulls(FlatVector::Validity(from), rows, to, at);
 }
 
@@ -34,11 +47,13 @@ void AppendRows(Vector& from, idx_t count, Vector& to, idx_t at) {
   const PhysicalType type = from.GetType().InternalType();
   const bool is_flat = from.GetVectorType() == VectorType::FLAT_VECTOR;
   const bool is_looked_up = from.GetVectorType() == VectorType::DICTIONARY_VECTOR &&
+                            DictionaryVector::SelVector(from).IsSet() &&
                             DictionaryVector::Child(from).GetVectorType() == VectorType::FLAT_VECTOR;
   if (is_flat && TypeIsConstantSize(type)) {
     CopyRows(from, {.count = count}, to, at);
   } else if (is_looked_up && TypeIsConstantSize(type)) {
-    CopyRows(DictionaryVector::Child(from), {.list = DictionaryVector::SelVector(from).data(), .count = count}, to, at);
+    AppendEntries(DictionaryVector::Child(from), {.list = DictionaryVector::SelVector(from).data(), .count = count}, to,
+                  at);
   } else if (is_flat && type == PhysicalType::LIST) {
     AppendLists(from, count, to, at);
     CopyNulls(FlatVector::Validity(from), {.count = count}, to, at);

@@ -29,6 +29,8 @@ class ColumnSketch {
   }
 
  private:
+  void AddTexts(const UnifiedVectorFormat& texts, idx_t count);
+
   int64_t rows_ = 0;
   int64_t text_bytes_ = 0;
   uint32_t longest_text_ = 0;
