@@ -48,7 +48,7 @@ class Report:
         verdicts = "; ".join(target.verdict(value, unit) for target in targets if target)
         line = f"{name:<40}{value:>9.2f}{unit:<5}{verdicts}".rstrip()
         print(f"  {line}", flush=True)
-        self._summary.append(f"{self._title:<32}{line}")
+        self._summary.append(f"{self._title:<38}{line}")
 
     def speedup(self, timings: Timings, peer: str, *targets: Target | None) -> None:
         self.figure(f"speed against {peer}", timings.mean(peer) / timings.mean(OURS), *targets)

@@ -82,9 +82,9 @@ void BlockColumn::SplitLists(Vector& values, idx_t rows) {
   form_ = Form::kLists;
   nested_validity_.Initialize(FlatVector::Validity(values));
   lists_.resize(rows);
+  const list_entry_t* lists = ListVector::GetData(values);
   for (idx_t row = 0; row < rows; ++row) {
-    const list_entry_t& list = ListVector::GetData(values)[row];
-    if (nested_validity_.RowIsValid(row)) lists_[row] = {list.offset, list.length};
+    if (nested_validity_.RowIsValid(row)) lists_[row] = {lists[row].offset, lists[row].length};
   }
   const idx_t items = ListVector::GetListSize(values);
   parts_.push_back(std::make_unique<BlockColumn>(std::move(ListVector::GetEntry(values)), items));
@@ -174,16 +174,17 @@ void BlockColumn::GatherFields(RowSpan rows, Vector& out) const {
 void BlockColumn::GatherLists(RowSpan rows, Vector& out) const {
   RowSpan items;
   bool is_one_run = true;
+  list_entry_t* lists = ListVector::GetData(out);
   for (idx_t i = 0; i < rows.count; ++i) {
     const auto [first, count] = lists_[rows[i]];
     if (items.count == 0) items.first = first;
     is_one_run &= count == 0 || first == items.first + items.count;
-    ListVector::GetData(out)[i] = {items.count, count};
+    lists[i] = {items.count, count};
     items.count += count;
   }
   std::vector<uint32_t> listed(is_one_run ? 0 : items.count);
   for (idx_t i = 0; i < rows.count && !is_one_run; ++i) {
-    const list_entry_t& list = ListVector::GetData(out)[i];
+    const list_entry_t& list = lists[i];
     std::ranges::iota(std::span(listed).subspan(list.offset, list.length), lists_[rows[i]].first);
   }
   if (!is_one_run) items.list = listed.data();

@@ -23,9 +23,12 @@ void AppendLists(Vector& from, idx_t count, Vector& to, idx_t at) {
   ListVector::Reserve(to, earlier + items);
   AppendRows(ListVector::GetEntry(from), items, ListVector::GetEntry(to), earlier);
   ListVector::SetListSize(to, earlier + items);
+  const ValidityMask& validity = FlatVector::Validity(from);
+  const list_entry_t* lists = ListVector::GetData(from);
+  list_entry_t* copies = ListVector::GetData(to) + at;
   for (idx_t row = 0; row < count; ++row) {
-    const list_entry_t list = FlatVector::IsNull(from, row) ? list_entry_t(0, 0) : ListVector::GetData(from)[row];
-    ListVector::GetData(to)[at + row] = {earlier + list.offset, list.length};
+    const list_entry_t list = validity.RowIsValid(row) ? lists[row] : list_entry_t(0, 0);
+    copies[row] = {earlier + list.offset, list.length};
   }
 }
 
