@@ -428,7 +428,7 @@ def test_file_that_a_failed_commit_left_is_not_the_newest(lake, rest, table):
     first = min(folder_of(rest).glob("metadata/0*.json"))
     shutil.copy(first, first.with_name("7f3a9c1e-0000-4000-8000-000000000000.metadata.json"))
     lake.run(f"CREATE SOURCE p TYPE iceberg (path = '{folder_of(rest)}')")
-    assert ids(lake, "p.p") == sorted(table.scan().to_arrow()["id"].to_pylist()) != []
+    assert ids(lake, "p.p") == list(range(20))
 
 
 def test_folder_with_two_newest_metadata_files_is_refused(lake, rest, table):

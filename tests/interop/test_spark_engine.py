@@ -131,6 +131,7 @@ def test_query_is_rewritten_first(remote):
         ("SELECT median(i) FROM v", "the aggregate median"),
         ("SELECT t::INTEGER FROM v", "CAST from VARCHAR to INTEGER"),
         ("SELECT rowid FROM v", "rowid"),
+        (f"SELECT i{' / id' * 30} FROM v", "more than 4 MB"),
         ("SELECT row_number() OVER () FROM v", "WINDOW"),
         ("FROM v WHERE id IN (SELECT kind FROM facts)", "a subquery"),
         ("SELECT b FROM v GROUP BY 1 HAVING avg(i) > 0", "avg of exact numbers"),
