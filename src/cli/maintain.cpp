@@ -11,7 +11,7 @@ namespace mirrorlake::cli {
 namespace {
 
 /// A mistyped path, in a crontab above all, must not pass for a lake with nothing to do.
-const std::string& Existing(const std::string& lake) {
+Path Existing(const std::string& lake) {
   if (std::error_code unknown; std::filesystem::is_empty(lake, unknown) || unknown)
     Fail(ErrorKind::kInvalid, "There is no lake at {}", lake);
   return lake;

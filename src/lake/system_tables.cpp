@@ -172,6 +172,12 @@ SystemTable JobsTable(const char* name, std::function<std::vector<Job>()> all) {
                                       {"queue_name", kText}});
 }
 
+catalog::ContentPtr FindInput(const SystemView& view, const catalog::State& own, const std::string& key) {
+  const std::size_t mark = key.find(catalog::kReferenceMark);
+  const catalog::State* home = mark == std::string::npos ? &own : view.state_of(key.substr(0, mark));
+  return home != nullptr ? home->contents.Find(catalog::OwnKeyOf(key)) : nullptr;
+}
+
 /// The tables that each reflection is made from, and the reflections that its build read.
 SystemTable DependenciesTable() {
   using Dependency = std::array<std::string, 4>;
@@ -182,9 +188,7 @@ SystemTable DependenciesTable() {
       for (const Reflection& reflection : *state->reflections) names[reflection.id] = reflection.name;
       for (const Reflection& reflection : *state->reflections) {
         for (const auto& [key, version] : reflection.materialization.inputs) {
-          const std::size_t mark = key.find(catalog::kReferenceMark);
-          const catalog::State* home = mark == std::string::npos ? state : view.state_of(key.substr(0, mark));
-          if (const catalog::ContentPtr table = home != nullptr ? home->contents.Find(catalog::OwnKeyOf(key)) : nullptr)
+          if (const catalog::ContentPtr table = FindInput(view, *state, key))
             rows.push_back({reflection.id, table->id, "DATASET", table->FullName()});
         }
         for (const std::string& id : reflection.materialization.built_from) {

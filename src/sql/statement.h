@@ -229,7 +229,7 @@ using Statement = std::variant<EngineStatement, ReflectionStatement, ExplainRefl
                                AdviceQuery, SetAutonomy, ManageEngine>;
 
 /// Parses one statement, with or without its semicolon.
-Statement Parse(std::string_view written);
+Statement Parse(std::string_view text);
 
 /// Of the lake or of a source. Null for any other statement.
 const ReferenceStatement* AboutReferences(const Statement& statement);

@@ -9,11 +9,12 @@
 namespace mirrorlake::engine {
 namespace {
 
-// The bitwise operators keep branches out of the loops.
-// NOLINTBEGIN(readability-implicit-bool-conversion)
-constexpr auto kAtLeast = [](auto a, auto b) -> bool { return (a >= b) | std::isnan(a); };
-constexpr auto kEqual = [](auto a, auto b) -> bool { return (a == b) | (std::isnan(a) & std::isnan(b)); };
-// NOLINTEND(readability-implicit-bool-conversion)
+// In bits, as `&&` and `||` would put branches into the loops.
+constexpr auto kBit = [](bool truth) { return static_cast<unsigned>(truth); };
+constexpr auto kAtLeast = [](auto a, auto b) { return (kBit(a >= b) | kBit(std::isnan(a))) != 0; };
+constexpr auto kEqual = [](auto a, auto b) {
+  return (kBit(a == b) | (kBit(std::isnan(a)) & kBit(std::isnan(b)))) != 0;
+};
 constexpr auto kAtMost = [](auto a, auto b) { return kAtLeast(b, a); };
 
 template <class T, auto kTest, bool kWanted>

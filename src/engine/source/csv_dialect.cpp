@@ -24,6 +24,7 @@ struct Sniffed {
 /// DuckDB calls them column0 and so on, but so may a header.
 std::vector<bool> UnnamedColumns(Prober& prober, const string& path, const Sniffed& sniffed) {
   std::vector<bool> is_unnamed;
+  is_unnamed.reserve(sniffed.names.size());
   for (const string& name : sniffed.names)
     is_unnamed.push_back(name.starts_with("column") && name.find_first_not_of("0123456789", 6) == string::npos);
   if (!sniffed.HasHeader() || !std::ranges::contains(is_unnamed, true)) return is_unnamed;

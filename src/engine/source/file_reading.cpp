@@ -104,10 +104,7 @@ class Planner {
   }
 
   FileReading Read(const FileGroup& group, const std::vector<Choice>& choices, const TableOptions& table) {
-    for (const auto& [name, type] : given_) {
-      if (set_.target.empty() && !seen_.contains(name))
-        throw BinderException("types names %s, which is no column of %s", name, set_.patterns[0]);
-    }
+    CheckGivenNames();
     FileReading reading{.meaning = group.dialect.options + table.sql};
     const bool drops_blanks = set_.IsCsv() && group.columns.size() > 1 && group.has_blank_rows;
     std::vector<string> types;
@@ -137,9 +134,7 @@ class Planner {
       selected.push_back(std::format("CAST({} AS {}) AS {}", value, type.ToString(), QuoteName(choice.name)));
       reading.meaning += std::format(" {} {} {}", i, choice.name, spelling != nullptr ? spelling->name() : value);
     }
-    if (selected.empty())
-      throw InvalidInputException("%s %s", set_.patterns[0],
-                                  set_.target.empty() ? "is empty" : "has none of the table's columns");
+    if (selected.empty()) RefuseNoColumns();
     reading.select = Join(selected, ", ");
     const string filter = drops_blanks ? " WHERE NOT (" + group.BlankRow(table.keys_in_files) + ")" : "";
     FileGroup outline{group.dialect, group.columns};
@@ -150,6 +145,18 @@ class Planner {
   }
 
  private:
+  void CheckGivenNames() const {
+    for (const auto& [name, type] : given_) {
+      if (set_.target.empty() && !seen_.contains(name))
+        throw BinderException("types names %s, which is no column of %s", name, set_.patterns[0]);
+    }
+  }
+
+  [[noreturn]] void RefuseNoColumns() const {
+    throw InvalidInputException("%s %s", set_.patterns[0],
+                                set_.target.empty() ? "is empty" : "has none of the table's columns");
+  }
+
   string NameOf(const FileGroup& group, std::size_t position) const {
     const SurveyedColumn& column = group.columns[position];
     if (!set_.target.empty() && !group.dialect.has_header)
