@@ -107,6 +107,8 @@ add_library(spark_wire OBJECT ${WIRE}.pb.cc ${WIRE}.grpc.pb.cc)
 set_target_properties(spark_wire PROPERTIES EXPORT_COMPILE_COMMANDS OFF POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON)
 target_compile_options(spark_wire PRIVATE -w PUBLIC -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 target_include_directories(spark_wire SYSTEM PUBLIC ${CMAKE_BINARY_DIR}/generated)
+# As Abseil was built. Without it, its headers call functions that the library lacks.
+target_compile_definitions(spark_wire PUBLIC NDEBUG)
 target_link_libraries(spark_wire PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 add_library(mirrorlake-spark MODULE src/spark_connect/client.cpp)
 set_target_properties(mirrorlake-spark PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/mirrorlake)
