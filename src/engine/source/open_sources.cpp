@@ -18,13 +18,13 @@ using catalog::SourceType;
 
 constexpr std::size_t kTablesRemembered = 256;
 
-/// The metadata file that a path names, or else the one with the highest number in that table's folder.
 /// Negative for a file that a failed commit has left under a bare UUID.
 int64_t VersionOfMetadata(const string& name) {
   static const std::regex kUuid(R"(^\w{8}(-\w{4}){3}-\w{12}\.)");
   return std::regex_search(name, kUuid) ? -1 : std::strtoll(&name[name.starts_with('v') ? 1 : 0], nullptr, 10);
 }
 
+/// The metadata file that a path names, or else the one with the highest number in that table's folder.
 ListedFile MetadataAt(ClientContext& context, const catalog::Source& source) {
   string path = GlobFor(source.Option("path"));
   StringUtil::RTrim(path, "/");
